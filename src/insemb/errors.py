@@ -1,10 +1,19 @@
 """The errors that users are meant to read."""
 
 from collections.abc import Sequence
+from importlib.util import find_spec
 
 
 class InsembError(Exception):
     """A fault that the user can mend. The message names the cause and the remedy."""
+
+
+def require_extra(extra: str, purpose: str, *modules: str) -> None:
+    """Name the install command if one of these optional packages is missing."""
+    if missing := [module for module in modules if find_spec(module) is None]:
+        raise InsembError(
+            f"{purpose} needs {' and '.join(missing)}. In insemb's folder, run: python -m pip install \".[{extra}]\""
+        )
 
 
 class UnknownTermError(InsembError, LookupError):

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 import insemb
-from insemb.cli import domain, languages, queries, training, vectors
+from insemb.cli import domain, ks, languages, news, queries, recipes, serve, severity, training, vectors
 from insemb.cli.options import common
 from insemb.errors import InsembError
 
@@ -40,7 +40,7 @@ def cli() -> None:
     """Word vectors for insurance, in the 24 languages of the EU. Start with: insemb demo"""
 
 
-for module in (training, domain, queries, languages, vectors):
+for module in (training, domain, queries, languages, vectors, severity, ks, news, recipes, serve):
     for command in module.COMMANDS:
         cli.add_command(command)
 

@@ -1,0 +1,5 @@
+"""Commands for scores in premium."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""Commands for news."""
+
+import click
+
+COMMANDS: list[click.Command] = []

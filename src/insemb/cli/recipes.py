@@ -1,0 +1,5 @@
+"""Commands for recipes."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""Commands for the explorer."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""Commands for catastrophe severity."""
+
+import click
+
+COMMANDS: list[click.Command] = []
