@@ -3,7 +3,7 @@
 Each name is imported when it is first used, so that a query never waits for the compiler.
 """
 
-from importlib import import_module
+from insemb.lazy import exports
 
 __version__ = "0.1.0"
 
@@ -81,15 +81,6 @@ _PUBLIC = {
     "text.term": "Term",
     "text.tokeniser": "Token locate_tokens tokenise",
 }
-_MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names.split()}
 
 if not TYPE_CHECKING:
-    __all__ = sorted(_MODULE_OF)
-
-    def __getattr__(name: str) -> object:
-        if name not in _MODULE_OF:
-            raise AttributeError(f"module 'insemb' has no attribute {name!r}")
-        return getattr(import_module(f"insemb.{_MODULE_OF[name]}"), name)
-
-    def __dir__() -> list[str]:
-        return __all__
+    __all__, __getattr__, __dir__ = exports(__name__, _PUBLIC)

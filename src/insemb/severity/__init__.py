@@ -1,0 +1,1 @@
+"""Catastrophe severity: features, learners, validation, explanation, and scores in premium."""
