@@ -62,7 +62,7 @@ def _binary_blocks(blocks: Iterator[bytes], dim: int, path: Path) -> Iterator[Bl
         raise InsembError(f"{path} is truncated, or is not binary word2vec. If it is text, rename it to .txt.")
 
 
-def _read(path: Path, words: list[str]) -> Iterator[Floats]:
+def read_vectors(path: Path, words: list[str]) -> Iterator[Floats]:
     """The vectors, in blocks. `words` grows along with them."""
     with progress.bar("Reading", path.stat().st_size, "B") as bar:
         blocks = unpacked_blocks(path, threads=core_count(), advance=bar.update)
@@ -105,6 +105,6 @@ def import_vectors(lang: str, path: PathLike, *, name: str = GENERAL, home: Path
     if list_files(path) != [Path(path)]:
         raise InsembError(f"{path} is a folder. Name the file of vectors in it.")
     with storage.locked(shelf.folder):
-        model = save_model(shelf, name, words, {}, _read(Path(path), words), imported=str(Path(path).resolve()))
+        model = save_model(shelf, name, words, {}, read_vectors(Path(path), words), imported=str(Path(path).resolve()))
         drop_unused_stores(shelf)
     return model
