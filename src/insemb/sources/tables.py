@@ -5,7 +5,7 @@ import io
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from insemb.errors import InsembError
 from insemb.sources.files import read_lines, reading
@@ -13,7 +13,7 @@ from insemb.storage import atomic_file
 
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 SEPARATORS = "\t;|,"
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _SAMPLE_LINES = 1000
 
 
@@ -45,10 +45,13 @@ def _tidy(rows: Iterable[tuple[int, Sequence[str]]]) -> list[Row]:
     return [row for row in stripped if any(row.cells)]
 
 
-def split_rows(lines: list[str], width: int = 2, separators: str = SEPARATORS) -> list[Row]:
-    """Split at the separator that gives the most rows one number of cells, of `width` or more."""
-    if lines and len(first := lines[0].strip('" ')) == 5 and first.lower().startswith("sep="):
-        return _split(["", *lines[1:]], first[4])
+def stated_separator(line: str) -> str | None:
+    """The separator that a first line such as `sep=;` tells Excel to use."""
+    return first[4] if len(first := line.strip('" ')) == 5 and first.lower().startswith("sep=") else None
+
+
+def likeliest_separator(lines: list[str], width: int = 2, separators: str = SEPARATORS) -> str | None:
+    """The separator that gives the most rows one number of cells, of `width` or more."""
 
     def regularity(separator: str) -> float:
         sizes = [len(row.cells) for row in _split(lines[:_SAMPLE_LINES], separator)]
@@ -58,31 +61,47 @@ def split_rows(lines: list[str], width: int = 2, separators: str = SEPARATORS) -
     scores = {separator: regularity(separator) for separator in separators}
     # Cells may hold spaces, so a space separates only where nothing else does.
     best = max(scores, key=lambda separator: min(scores[separator], 1e-9) if separator == " " else scores[separator])
-    return _split(lines, best if scores[best] else "\t")
+    return best if scores[best] else None
+
+
+def split_rows(lines: list[str], width: int = 2, separators: str = SEPARATORS) -> list[Row]:
+    if lines and (stated := stated_separator(lines[0])):
+        return _split(["", *lines[1:]], stated)
+    return _split(lines, likeliest_separator(lines, width, separators) or "\t")
+
+
+def read_sheet(path: Path) -> tuple[list[list[Any]], list[str]]:
+    """The cells of a workbook's first sheet that holds any, and the names of that sheet and the later ones."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with reading(path), path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+            for index in range(len(book.sheet_names)):
+                if cells := book.get_sheet_by_index(index, load_merged_cells=False).to_python(skip_empty_area=False):
+                    return cells, book.sheet_names[index:]
+    except CalamineError as error:
+        raise InsembError(f"{path} cannot be opened as a workbook ({error}). Save it again, as .xlsx.") from error
+    return [], []
+
+
+def cell_text(cell: object) -> str:
+    return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
 
 
 def read_rows(path: Path, encoding: str = "utf-8", separators: str = SEPARATORS, errors: str = "strict") -> list[Row]:
     """The rows of a delimited text file, or of the first sheet of a workbook."""
     if path.suffix.lower() not in SPREADSHEETS:
         return split_rows(read_lines(path, encoding, errors), 2, separators)
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        with reading(path), path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file)
-            sheet = book.get_sheet_by_index(0, load_merged_cells=False).to_python(skip_empty_area=False)
-    except CalamineError as error:
-        raise InsembError(f"{path} cannot be opened as a workbook ({error}). Save it again, as .xlsx.") from error
-    texts = ([f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in row] for row in sheet)
-    return _tidy(enumerate(texts, 1))
+    return _tidy(enumerate((list(map(cell_text, row)) for row in read_sheet(path)[0]), 1))
 
 
 def _guard(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip("'").startswith(_FORMULA_STARTS) else cell
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip("'").startswith(FORMULA_STARTS) else cell
 
 
 def _unguard(cell: str) -> str:
-    return cell[1:] if cell[:1] == "'" and cell.lstrip("'").startswith(_FORMULA_STARTS) else cell
+    return cell[1:] if cell[:1] == "'" and cell.lstrip("'").startswith(FORMULA_STARTS) else cell
 
 
 def _write_csv(file: BinaryIO, rows: Iterable[Sequence[object]]) -> None:
