@@ -24,6 +24,11 @@ def home_folder(home: PathLike | None = None) -> Path:
     return user_data_path("insemb", appauthor=False)
 
 
+def runs_folder(home: Path) -> Path:
+    """Where the steps of recipes note what they have done."""
+    return home / "recipes"
+
+
 def _checked(name: str) -> str:
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", name.lower()):
         raise InsembError(f"{name!r} cannot name a model. Use letters, digits, - and _.")
@@ -70,10 +75,17 @@ class Shelf:
         return Slot(self.folder / "checkpoints" / _checked(name))
 
     def model_names(self) -> list[str]:
-        return sorted(path.parent.name for path in self.folder.glob("models/*/current.json"))
+        return [slot.folder.name for slot in self.slots("models")]
+
+    def usual_name(self) -> str:
+        """The model that a command takes when it is given no name."""
+        names = self.model_names()
+        return next((each for each in PREFERRED if each in names), GENERAL)
+
+    def slots(self, kind: str) -> list[Slot]:
+        """The filled slots among the models, checkpoints, maps or indexes."""
+        return [Slot(path.parent) for path in sorted(self.folder.glob(f"{kind}/*/current.json"))]
 
     def artefacts(self) -> list[Path]:
         """The folders of the current models and checkpoints."""
-        pointers = (path for kind in ("models", "checkpoints") for path in self.folder.glob(f"{kind}/*/current.json"))
-        slots = (Slot(path.parent) for path in pointers)
-        return [folder for slot in slots if (folder := slot.current())]
+        return [folder for slot in self.slots("models") + self.slots("checkpoints") if (folder := slot.current())]

@@ -29,6 +29,14 @@ def new_id() -> str:
     return os.urandom(6).hex()
 
 
+def file_digest(path: Path) -> str:
+    """The SHA-256 of a file."""
+    import hashlib
+
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 @contextmanager
 def writing_to(path: Path) -> Iterator[None]:
     """Report a full disk or a refused write as an error that names `path`."""
@@ -53,17 +61,21 @@ def require_space(folder: Path, needs: dict[str, float]) -> None:
         )
 
 
+class BusyError(InsembError):
+    """A folder that another run is writing to."""
+
+
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Be the only run that writes in `folder`. The system lifts the lock if the process dies."""
+def locked(folder: Path, wait: bool = False) -> Iterator[None]:
+    """Be the only run that writes in `folder`, or `wait` to be. The system lifts the lock if the process dies."""
     from filelock import FileLock, Timeout
 
     with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
         try:
-            held = FileLock(folder / "lock").acquire(timeout=0)
+            held = FileLock(folder / "lock").acquire(timeout=-1 if wait else 0)
         except Timeout:
-            raise InsembError(
+            raise BusyError(
                 f"Another insemb run is writing to {folder}. Wait for it to end, or use another --home."
             ) from None
         with held:
@@ -177,14 +189,14 @@ class Slot:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._pointer = folder / "current.json"
+        self.pointer = folder / "current.json"
 
     def current(self) -> Path | None:
-        if not self._pointer.exists():
+        if not self.pointer.exists():
             return None
-        name = read_json(self._pointer)
+        name = read_json(self.pointer)
         if not (isinstance(name, str) and name.isalnum()):
-            raise DamagedError(self._pointer, "it names no version")
+            raise DamagedError(self.pointer, "it names no version")
         return self.folder / name
 
     @contextmanager
@@ -198,9 +210,9 @@ class Slot:
             except BaseException:
                 shutil.rmtree(draft, ignore_errors=True)
                 raise
-            write_json(self._pointer, draft.name)
+            write_json(self.pointer, draft.name)
         prune(self.folder, keep=[draft.name])
 
     def clear(self) -> None:
-        self._pointer.unlink(missing_ok=True)
+        self.pointer.unlink(missing_ok=True)
         shutil.rmtree(self.folder, ignore_errors=True)
