@@ -67,11 +67,6 @@ def align(langs: tuple[str, ...], **choices: Any) -> None:
     )
 
 
-def _as_json(translation: "insemb.Translation") -> dict[str, Any]:
-    cited = translation.citation
-    return translation._asdict() | {"citation": cited and cited._asdict() | {"reference": cited.reference}}
-
-
 def _describe(entry: "insemb.Entry", langs: list[str], cite: bool) -> str:
     lines = [entry.term]
     for lang in langs:
@@ -112,7 +107,7 @@ def translate(
     langs = target_languages(",".join(to))
     asked = [*terms, *(insemb.read_terms(file, source, encoding) if file else ())]
     entries = insemb.translate(asked, source, langs, n=n, home=options.home())
-    value = [{"term": each.term, "translations": list(map(_as_json, each.translations))} for each in entries]
+    value = [{"term": each.term, "translations": [found.as_json() for found in each.translations]} for each in entries]
     options.show(value, "\n".join(_describe(each, langs, not file) for each in entries))
     if not file and not any(each.translations for each in entries):
         raise click.ClickException(f"There is no good answer for {terms[0]!r}. Check the spelling, or align more text.")

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from insemb import progress, storage
-from insemb.embedding.model import Model
+from insemb.embedding.model import Model, highest
 from insemb.errors import InsembError
 from insemb.parallel import core_count
 
@@ -32,16 +32,9 @@ _TRIALS = 600
 _BANDS = 6
 
 
-def _best(scores: Floats, n: int) -> tuple[Floats, Longs]:
-    """The `n` highest scores of each row, falling, and their columns."""
-    columns = np.sort(np.argpartition(-scores, n - 1, axis=1)[:, :n], axis=1)
-    columns = np.take_along_axis(columns, np.argsort(-np.take_along_axis(scores, columns, 1), axis=1, kind="stable"), 1)
-    return np.take_along_axis(scores, columns, 1), columns
-
-
 def _direct(model: Model, queries: Floats, n: int) -> tuple[Floats, Longs]:
     parts = np.array_split(queries, 1 + len(queries) * len(model) // 50_000_000)
-    scores, rows = zip(*(_best(part @ model.vectors.T / model.norms, n) for part in parts if len(part)), strict=True)
+    scores, rows = zip(*(highest(part @ model.vectors.T / model.norms, n) for part in parts if len(part)), strict=True)
     return np.concatenate(scores), np.concatenate(rows)
 
 
@@ -86,7 +79,7 @@ def _visit(index: Index, model: Model, queries: Floats, n: int) -> tuple[Floats,
     best, best_rows, stop = np.empty((len(queries), n), np.float32), np.empty((len(queries), n), np.int64), 0
     for group, probes in groups:
         start, stop = stop, stop + len(group) * probes
-        best[group], columns = _best(scores[start:stop].reshape(len(group), -1), n)
+        best[group], columns = highest(scores[start:stop].reshape(len(group), -1), n)
         best_rows[group] = np.take_along_axis(rows[start:stop].reshape(len(group), -1), columns, 1)
     if len(short := np.flatnonzero(best_rows[:, -1] < 0)):  # The clusters that were visited held too few words.
         best[short], best_rows[short] = _direct(model, queries[short], n)

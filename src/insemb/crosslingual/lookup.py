@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,11 +12,12 @@ from insemb.crosslingual.bitext import Bitext, Longs, Side
 from insemb.crosslingual.corrections import Corrections, term_key
 from insemb.crosslingual.evidence import Candidate, candidates
 from insemb.crosslingual.guessing import DEFAULT_WEIGHTS, shortlist
-from insemb.crosslingual.space import bitext_of, pair_of, pivot_of, pivots
-from insemb.embedding.catalogue import load, shelf_of
+from insemb.crosslingual.opened import Opened
+from insemb.crosslingual.space import pivot_of
 from insemb.errors import InsembError
 from insemb.home import PARALLEL
 from insemb.storage import PathLike
+from insemb.text.grammar import grammar
 from insemb.text.languages import language
 
 # Under this confidence there is no answer.
@@ -60,6 +61,10 @@ class Translation(NamedTuple):
     basis: str
     citation: Citation | None = None
 
+    def as_json(self) -> dict[str, Any]:
+        cited = self.citation
+        return self._asdict() | {"citation": cited and cited._asdict() | {"reference": cited.reference}}
+
 
 def cite(bitext: Bitext, sentence: int, text: str, translation: str) -> Citation:
     origin = bitext.origin(sentence)
@@ -98,12 +103,6 @@ def defined_in(bitext: Bitext, side: int) -> dict[str, list[tuple[int, str]]]:
     return found
 
 
-def _as_written(word: str, lang: str) -> str:
-    """A model's term with its spaces and apostrophes."""
-    elided = language(lang).elided.split()
-    return "".join(part + ("'" if part in elided else " ") for part in word.split("_"))[:-1]
-
-
 def _merge(found: Iterable[Translation]) -> list[Translation]:
     """Each term once and the surest first. Agreement between two kinds of evidence adds to a score."""
     groups = defaultdict(list)
@@ -123,11 +122,13 @@ def _merge(found: Iterable[Translation]) -> list[Translation]:
 class Translator:
     """Looks up terms of the language `source`. It keeps what it has opened, so reuse it for many terms."""
 
-    def __init__(self, source: str, *, home: PathLike | None = None, corrections: Corrections | None = None) -> None:
+    def __init__(
+        self, source: str, *, home: PathLike | Opened | None = None, corrections: Corrections | None = None
+    ) -> None:
         self.source = language(source).code
-        self._pivots, self._corrections = pivots(home), corrections or Corrections(home)
-        self.bitext = cache(lambda lang: bitext_of(shelf_of(lang, home)))
-        self._model = cache(lambda lang: load(lang, home=home))
+        opened = home if isinstance(home, Opened) else Opened(home)
+        self._pivots, self._corrections = opened.pivots, corrections or Corrections(opened.home)
+        self.bitext, self._model, self._space = opened.bitext, opened.model, opened.space
         self._entries = cache(self._read_entries)
         self._defined = cache(defined_in)
         self._pivot = pivot_of(self.source, self._pivots)
@@ -141,7 +142,7 @@ class Translator:
     def _same_word(self, term: str, side: Side, places: Longs) -> np.ndarray:
         """Which places hold another form of the term. Stemmers also join words that the vectors tell apart."""
         _, firsts, forms = np.unique(side.words[places], return_index=True, return_inverse=True)
-        if side.lang == "en":  # Its nouns have only plurals, and its stemmer also joins controller and controlled.
+        if grammar(side.lang).only_plurals:
             plural = [side.written(at, 1)[-1] in "sS" for at in places[firsts]]
             return np.asarray(np.array(plural)[forms] != term.lower().endswith("s"))
         model = self._model(side.lang)
@@ -167,10 +168,8 @@ class Translator:
             (Translation(target.lang, entry, _DICTIONARY - 0.01 * at, "dictionary"), None)
             for at, entry in enumerate(listed)
         ]
-        # Finnish law defines its terms in an oblique case.
-        for sentence, official in (
-            self._defined(bitext, side).get(term_key(term), [])[:1] if target.lang != "fi" else ()
-        ):
+        defined = {} if grammar(target.lang).oblique_definitions else self._defined(bitext, side)
+        for sentence, official in defined.get(term_key(term), [])[:1]:
             citation = cite(bitext, sentence, source.sentence(sentence), target.sentence(sentence))
             shown = Candidate(official, _DEFINED, np.empty(0), sentence, np.array([sentence]))
             found.append((Translation(target.lang, official, _DEFINED, "text", citation), shown))
@@ -189,14 +188,8 @@ class Translator:
         for middle, shown in sorted(steps, key=lambda step: -step[0].score)[:2]:
             keys = first.keys[shown.sentences] if shown else None
             if settled := self._corrections.get(first.pivot, middle.term, second.lang):
-                found.append(
-                    Translation(
-                        second.lang,
-                        settled,
-                        middle.score,
-                        "correction" if middle.basis == "correction" else "dictionary",
-                    )
-                )
+                basis = "correction" if middle.basis == "correction" else "dictionary"
+                found.append(Translation(second.lang, settled, middle.score, basis))
                 continue
             for last, candidate in self._step(middle.term, second, 1, keys):
                 citation = last.citation
@@ -222,7 +215,7 @@ class Translator:
         results: list[list[Translation]] = [[] for _ in terms]
         if not known:
             return results
-        source, target = pair_of(model, self._model(lang))
+        source, target = self._space(self.source), self._space(lang)
         found = shortlist(
             model, target.model, source.rotation_to(target), [terms[at] for at in known], [parts[at] for at in known]
         )
@@ -233,7 +226,7 @@ class Translator:
             words = {best: target.model.words[rows[best]] for best in np.argsort(-scores)[:5].tolist()}
             partial = {best: 0.2 if len(parts[at]) > 1 and "_" not in word else 1 for best, word in words.items()}
             results[at] = [
-                Translation(lang, _as_written(word, lang), float(scores[best]) * partial[best], "vectors")
+                Translation(lang, language(lang).written(word), float(scores[best]) * partial[best], "vectors")
                 for best, word in words.items()
             ]
         return results

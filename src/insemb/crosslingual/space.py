@@ -13,7 +13,7 @@ from insemb.crosslingual.index import Floats, nearest
 from insemb.crosslingual.mapping import METHOD_VERSION, fit_map
 from insemb.embedding.catalogue import load, shelf_of
 from insemb.embedding.exporting import write_vectors
-from insemb.embedding.model import Model, Neighbour, unit
+from insemb.embedding.model import Model, Neighbour, check_count, unit
 from insemb.errors import InsembError
 from insemb.home import Shelf
 from insemb.storage import PathLike
@@ -142,8 +142,7 @@ def neighbours(
     n: int = 10,
 ) -> list[list[Neighbour]]:
     """For each term its `n` nearest words, in the model `to` if that is given. An unknown term has none."""
-    if n < 1:
-        raise InsembError(f"The number of neighbours must be 1 or more, not {n}.")
+    check_count(n)
     parts = model.vocabulary.find_all(terms)
     known = [at for at, rows in enumerate(parts) if rows]
     shift, used = model.offset(plus, minus)
@@ -153,10 +152,6 @@ def neighbours(
         queries, model, parts, used = unit(queries @ source.rotation_to(target)), to, [[]] * len(terms), []
     scores, rows = nearest(model, queries, n + len(used) + max(map(len, parts), default=0))
     results: list[list[Neighbour]] = [[] for _ in terms]
-    words = model.words
-    for at, found, cosines in zip(known, rows.tolist(), np.minimum(scores, 1).tolist(), strict=True):
-        barred = parts[at] + used
-        results[at] = [
-            Neighbour(words[row], cosine) for row, cosine in zip(found, cosines, strict=True) if row not in barred
-        ][:n]
+    for at, found, cosines in zip(known, rows.tolist(), scores.tolist(), strict=True):
+        results[at] = model.named(found, cosines, parts[at] + used)[:n]
     return results

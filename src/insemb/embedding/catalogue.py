@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from insemb import __version__, progress, storage
 from insemb.embedding.model import Model
 from insemb.errors import InsembError
-from insemb.home import PREFERRED, Shelf, home_folder
+from insemb.home import Shelf, home_folder
 from insemb.storage import PathLike
 from insemb.text.languages import LANGUAGES, language
 
@@ -23,12 +23,11 @@ def shelf_of(lang: str, home: PathLike | None) -> Shelf:
 def load(lang: str, name: str | None = None, *, home: PathLike | None = None) -> Model:
     """Open a model. Without a `name`: `insurance` if there is one, else `general`, else `demo`."""
     shelf = shelf_of(lang, home)
-    names = shelf.model_names()
-    slot = shelf.model(name or next((each for each in PREFERRED if each in names), PREFERRED[1]))
+    slot = shelf.model(name or shelf.usual_name())
     folder = slot.current()
     if folder is None:
         remedy = f"Train one with: insemb train-wiki --lang {shelf.lang}"
-        if names:
+        if names := shelf.model_names():
             remedy = f"Choose one with --model: {', '.join(names)}."
         raise InsembError(f"There is no model {shelf.lang}/{slot.folder.name} in {shelf.home}. {remedy}")
     try:

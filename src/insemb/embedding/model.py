@@ -29,6 +29,18 @@ def unit(vectors: NDArray[np.floating]) -> NDArray[np.float32]:
     return np.asarray(vectors / np.maximum(lengths, 1e-20)[..., None], np.float32)
 
 
+def highest(scores: NDArray[np.float32], n: int) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
+    """The `n` highest scores along the last axis, falling, and their places. Equal scores keep their order."""
+    places = np.sort(np.argpartition(-scores, n - 1)[..., :n])
+    places = np.take_along_axis(places, np.argsort(-np.take_along_axis(scores, places, -1), kind="stable"), -1)
+    return np.take_along_axis(scores, places, -1), places
+
+
+def check_count(n: int) -> None:
+    if n < 1:
+        raise InsembError(f"The number of neighbours must be 1 or more, not {n}.")
+
+
 def _terms(terms: str | Iterable[str]) -> list[str]:
     return [terms] if isinstance(terms, str) else list(terms)
 
@@ -106,17 +118,17 @@ class Model:
         self, term: str, *, plus: str | Iterable[str] = (), minus: str | Iterable[str] = (), n: int = 10
     ) -> list[Neighbour]:
         """The `n` words nearest to `term + plus - minus`, other than those."""
-        if n < 1:
-            raise InsembError(f"The number of neighbours must be 1 or more, not {n}.")
+        check_count(n)
         query, used = self.offset([term, *_terms(plus)], minus)
         if np.linalg.norm(query) < 1e-6:
             raise InsembError("These terms add up to no direction at all. Choose others.")
-        scores = self.vectors @ unit(query) / self.norms
-        scores[used] = -np.inf
-        n = min(n, len(self) - len(set(used)))
-        best = np.sort(np.argpartition(-scores, n)[:n])
-        best = best[np.argsort(-scores[best], kind="stable")]
-        return [Neighbour(self.words[row], min(float(scores[row]), 1.0)) for row in best]
+        scores, rows = highest(self.vectors @ unit(query) / self.norms, min(n + len(used), len(self)))
+        return self.named(rows.tolist(), scores.tolist(), used)[:n]
+
+    def named(self, rows: list[int], scores: list[float], barred: list[int]) -> list[Neighbour]:
+        """These rows as neighbours, other than the `barred` ones."""
+        pairs = zip(rows, scores, strict=True)
+        return [Neighbour(self.words[row], score if score < 1 else 1.0) for row, score in pairs if row not in barred]
 
     def similarity(self, a: str, b: str) -> float:
         first, second = self.directions([self._rows(a), self._rows(b)])

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from insemb.embedding.composing import Composer
+from insemb.text.languages import language
 
 # Scanning the list is quicker than indexing it, for the few terms of one query.
 _SCANS_BEFORE_INDEX = 10
@@ -45,7 +46,7 @@ class Vocabulary:
     def _spellings(self, term: str) -> Iterator[str]:
         plain = re.sub(r"\s+", "_", term.strip())
         yield from dict.fromkeys([term, plain, plain.lower()])
-        if not re.fullmatch(r"[a-z]+(_[a-z]+)*", plain.lower()) or self.lang == "ga":
+        if not re.fullmatch(r"[a-z]+(_[a-z]+)*", plain.lower()) or language(self.lang).prefixed:
             from insemb.text.tokeniser import spell_terms  # Only now: loading the compiler takes a moment.
 
             yield spell_terms([term], self.lang)[0]

@@ -26,6 +26,9 @@ class Grammar:
     closed_compounds: bool = False
     genitive_articles: bool = False
     cases: bool = False
+    only_plurals: bool = False
+    oblique_definitions: bool = False
+    capital_nouns: bool = False
     joints: str = ""
     endings: str = ""
 

@@ -20,6 +20,11 @@ class Language:
     prefixed: bool = False
     variants: dict[str, str] = field(default_factory=dict)
 
+    def written(self, term: str) -> str:
+        """A model's term with its spaces and apostrophes."""
+        elided = self.elided.split()
+        return "".join(part + ("'" if part in elided else " ") for part in term.split("_"))[:-1]
+
 
 _TABLE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 LANGUAGES = {code: Language(code, **facts) for code, facts in _TABLE.items()}

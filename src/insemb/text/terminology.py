@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from insemb.compiled import Ints, Longs
 from insemb.text.definitions import acronyms, defined_terms
-from insemb.text.grammar import CONTENT
+from insemb.text.grammar import CONTENT, grammar
 from insemb.text.indexed import IndexedText, Occurrences
 from insemb.text.phrases import learn_phrases, phrase_budget, segment, shape_scores
 from insemb.text.syntax import Syntax, analyse
@@ -100,7 +100,8 @@ class Terminology:
         text = self.text
         capitals = np.frombuffer(text.source, np.uint8)[text.spans[:, 0]] - np.uint8(ord("A")) < 26
         always = np.bincount(text.ids[capitals], minlength=len(text.words)) >= 0.95 * text.counts
-        return np.asarray(always & (spread[: len(always)] <= max(documents / 2, 1)) & (text.lang != "de"))
+        rare = spread[: len(always)] <= max(documents / 2, 1)
+        return np.asarray(always & rare & (not grammar(text.lang).capital_nouns))
 
     def _scores(self, standing: Doubles, places: Longs, names: NDArray[np.bool_]) -> Doubles:
         text, syntax = self.text, self.syntax
