@@ -8,7 +8,7 @@ from samples import report, write_pdf
 import insemb
 from insemb import InsembError, UnreadableError
 from insemb.sources import workers
-from insemb.sources.collection import _listed
+from insemb.sources.collection import _listed, _rows
 from insemb.sources.documents import read_document
 from insemb.sources.typeset.paragraphs import paragraphs
 from insemb.sources.typeset.text_files import text_pages
@@ -165,5 +165,5 @@ def test_a_real_report_has_pdfplumbers_words(data):
 
 def test_the_real_lists_of_addresses(data):
     for path in (data / "sfcr").glob("*.csv"):
-        addresses, _, lacking = _listed(path, "utf-8")
+        addresses, _, lacking = _listed(path, _rows(path, "utf-8"))
         assert len(addresses) == path.read_bytes().count(b",http") > 10 and not lacking

@@ -10,9 +10,10 @@ from insemb import progress
 from insemb.crosslingual.matching import Pair, match_acts, match_lines, sentences_by_provision
 from insemb.errors import InsembError, UnreadableError
 from insemb.sources.collection import Collection
-from insemb.sources.documents import Document, format_of
+from insemb.sources.documents import Document, word_count
 from insemb.sources.files import list_files, read_lines, unpacked_blocks
-from insemb.sources.languages import by_language, word_count
+from insemb.sources.formats import format_of
+from insemb.sources.languages import by_language
 from insemb.sources.law.cellar import Celex, Cellar
 from insemb.sources.tmx import read_tmx
 from insemb.sources.workers import Job

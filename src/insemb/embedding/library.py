@@ -7,9 +7,8 @@ from typing import Any
 
 from insemb import storage
 from insemb.errors import InsembError
-from insemb.sources.documents import Document
+from insemb.sources.documents import Document, word_count
 from insemb.sources.files import reading
-from insemb.sources.languages import word_count
 
 
 class Library:

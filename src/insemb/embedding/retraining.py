@@ -22,8 +22,6 @@ from insemb.text.languages import LANGUAGES, language
 
 # Raise this when a change gives other vectors, so that the same documents are trained again.
 METHOD_VERSION = 1
-# Less than this of a second language in a document is a quotation, and goes to no model.
-_FEWEST_WORDS = 200
 
 Texts = list[tuple[Document, list[str]]]
 
@@ -44,21 +42,14 @@ class Retraining:
 
 
 def _sort(documents: Iterator[Document], lang: str | None, langs: list[str], result: Retraining) -> dict[str, Texts]:
-    from insemb.sources.languages import by_language, unusable, word_count
+    from insemb.sources.languages import Sorter
 
+    sorter = Sorter(langs, lang, result.problems, result.left_out)
     texts: dict[str, Texts] = defaultdict(list)
     for document in documents:
-        groups = by_language(document, lang)
-        sizes = Counter({code: word_count(paragraphs) for code, paragraphs in groups.items()})
-        main = sizes.most_common(1)[0][0]
-        used = [code for code in langs if code in groups and (code == main or sizes[code] >= _FEWEST_WORDS or lang)]
-        for code in used:
-            texts[code].append((document, groups[code]))
-        if used:
-            result.notes += [f"{document.name}: {note}" for note in document.notes]
-        else:
-            result.problems.append(unusable(document, main, lang))
-        result.left_out.update({code: size for code, size in sizes.items() if code not in used})
+        for code, paragraphs in (used := sorter.take(document)).items():
+            texts[code].append((document, paragraphs))
+        result.notes += [f"{document.name}: {note}" for note in document.notes if used]
     return texts
 
 

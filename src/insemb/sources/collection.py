@@ -13,11 +13,12 @@ from insemb import progress, storage
 from insemb.errors import InsembError, UnreadableError
 from insemb.home import home_folder
 from insemb.parallel import core_count
-from insemb.sources.documents import MARKDOWN, MAX_BYTES, Document, format_of
+from insemb.sources.documents import MAX_BYTES, Document
 from insemb.sources.files import as_list, list_files
+from insemb.sources.formats import MARKDOWN, format_of
 from insemb.sources.law.acts import Act
 from insemb.sources.law.cellar import Celex, Cellar, is_celex
-from insemb.sources.tables import SPREADSHEETS, read_rows
+from insemb.sources.tables import SPREADSHEETS, Row, read_rows
 from insemb.sources.workers import Job, read_documents
 from insemb.storage import PathLike
 from insemb.text.languages import language
@@ -34,22 +35,24 @@ def is_address(name: str) -> bool:
 
 def is_list(path: Path, encoding: str) -> bool:
     """Whether this is a table of addresses or acts, and not one of text."""
+    if path.suffix.lower() not in LISTS or path.stat().st_size >= _LIST_BYTES:
+        return False
     try:
-        small = path.suffix.lower() in LISTS and path.stat().st_size < _LIST_BYTES
-        return (
-            small
-            and 2 * sum(map(len, _listed(path, encoding)[:2])) >= len(read_rows(path, encoding, errors="replace")) - 5
-        )
+        addresses, acts, _ = _listed(path, rows := _rows(path, encoding))
     except InsembError:
         return False
+    return 2 * (len(addresses) + len(acts)) >= len(rows) - 5
 
 
-def _listed(path: Path, encoding: str) -> tuple[list[str], list[str], list[int]]:
+def _rows(path: Path, encoding: str) -> list[Row]:
+    return read_rows(path, encoding, errors="replace")  # Only the addresses matter, not how Excel spelled the names.
+
+
+def _listed(path: Path, rows: list[Row]) -> tuple[list[str], list[str], list[int]]:
     """The addresses and CELEX numbers in a table, and the lines below its header that have neither.
 
     Of several columns of addresses, that of the PDFs counts.
     """
-    rows = read_rows(path, encoding, errors="replace")  # Only the addresses matter, not how Excel spelled the names.
     columns: defaultdict[int, dict[int, str]] = defaultdict(dict)
     for row in rows:
         for at, cell in enumerate(row.cells):
@@ -134,7 +137,7 @@ class Collection:
                 if path.suffix.lower() not in LISTS:
                     self.jobs.append(Job(path, str(path.absolute()), self.encoding))
                 elif any(path.samefile(each) for each in local):
-                    addresses, acts, lacking = _listed(path, self.encoding)
+                    addresses, acts, lacking = _listed(path, _rows(path, self.encoding))
                     urls, numbers = urls + addresses, numbers + acts
                     remedy = "Write the whole address in the cell"
                     self.problems += [
@@ -146,7 +149,10 @@ class Collection:
                 self.problems.append(UnreadableError.of(path, error))
         self.acts = list(dict.fromkeys([*self.acts, *map(Celex.parse, numbers)]))
         for result in _download_all(list(dict.fromkeys(urls)), self.downloads / "reports") if urls else ():
-            self.jobs.append(result) if isinstance(result, Job) else self.problems.append(result)
+            if isinstance(result, Job):
+                self.jobs.append(result)
+            else:
+                self.problems.append(result)
 
     def fetch_acts(self, langs: Sequence[str]) -> None:
         cellar = Cellar(self.downloads / "acts")

@@ -1,6 +1,5 @@
 """Dumps, text files and documents as one restartable stream of sentences."""
 
-from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -13,13 +12,10 @@ from insemb.compiled import as_bytes
 from insemb.errors import InsembError, UnreadableError
 from insemb.home import home_folder
 from insemb.parallel import core_count
-from insemb.sources.collection import Collection, is_address, is_list
-from insemb.sources.documents import is_document
-from insemb.sources.dump import dump_tokens, is_web_page, read_header
+from insemb.sources.dump import dump_tokens, read_header
 from insemb.sources.files import BLOCK_BYTES, Advance, as_list, as_utf8, list_files, unpacked_blocks
-from insemb.sources.languages import by_language, describe, unusable, word_count
+from insemb.sources.formats import is_document, is_web_page
 from insemb.sources.plain import text_tokens
-from insemb.sources.workers import Job, read_documents
 from insemb.storage import PathLike
 from insemb.text.languages import language
 from insemb.text.repeats import Repeats
@@ -135,27 +131,26 @@ class Corpus:
 
     def _documents(self, files: list[LocalFile], advance: Advance, dropped: list[int]) -> Iterator[Tokens]:
         """Their text in this language. One that cannot be used is named at the end, and stops nothing."""
+        # Dumps and plain text need none of the readers of documents.
+        from insemb.sources.languages import Sorter, describe
+        from insemb.sources.workers import Job, read_documents
+
         results = read_documents([Job(file.path, str(file), self.encoding) for file in files], self._threads)
-        problems, repeats = [], Repeats()
-        left_out: Counter[str | None] = Counter()
+        sorter, repeats = Sorter([self.lang], self.lang), Repeats()
         for file, result in zip(files, results, strict=True):
             advance(file.size)
             if isinstance(result, UnreadableError):
-                problems.append(result)
-                continue
-            groups = by_language(result, self.lang)
-            sizes = Counter({code: word_count(group) for code, group in groups.items() if code != self.lang})
-            left_out += sizes
-            if self.lang not in groups:
-                problems.append(unusable(result, sizes.most_common(1)[0][0], self.lang))
-                continue
-            tokens = scan(as_bytes("\n".join([*groups[self.lang], "\n"]).encode(errors="replace")), self.lang)
-            yield tokens if self.keep_boilerplate else tokens.select(repeats.new(tokens))
-        if len(problems) == len(self.sources):
-            raise UnreadableError.of_all(problems)
+                sorter.problems.append(result)
+            elif paragraphs := sorter.take(result).get(self.lang):
+                tokens = scan(as_bytes("\n".join([*paragraphs, "\n"]).encode(errors="replace")), self.lang)
+                yield tokens if self.keep_boilerplate else tokens.select(repeats.new(tokens))
+        if len(sorter.problems) == len(self.sources):
+            raise UnreadableError.of_all(sorter.problems)
         dropped.append(repeats.tokens)
-        for message in [f"Left out {describe(left_out)}."] * bool(left_out) + list(map(str, problems)):
-            progress.say(message)
+        if sorter.left_out:
+            progress.say(f"Left out {describe(sorter.left_out)}.")
+        for problem in sorter.problems:
+            progress.say(str(problem))
 
     def _tokens(self, source: Source, raw: Iterator[bytes], threads: int, dropped: list[int]) -> Iterator[Tokens]:
         blocks = as_utf8(raw, source, self.encoding)
@@ -200,6 +195,8 @@ def sentences(
 
     With `reports`, plain text too is read as retraining reads it: in one language, and each sentence once.
     """
+    from insemb.sources.collection import Collection, is_address, is_list
+
     names = as_list(paths)
     listed = [
         name

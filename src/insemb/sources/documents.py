@@ -1,5 +1,6 @@
-"""One report or act, in any format, as paragraphs. The content decides the format, and the name only for Markdown."""
+"""One report or act, in any format, as paragraphs."""
 
+import lzma
 import re
 import zipfile
 import zlib
@@ -8,21 +9,18 @@ from pathlib import Path
 
 from insemb.errors import InsembError, UnreadableError
 from insemb.sources.files import as_utf8, reading, unpacked_blocks
+from insemb.sources.formats import format_of
 from insemb.sources.law import formex
 from insemb.sources.law.acts import Act, Block, Role, guess_roles, provisions
 from insemb.sources.typeset.paragraphs import Prose, paragraphs, unwrapped
 from insemb.sources.typeset.text_files import is_typeset, text_pages
 
 MAX_BYTES = 256 << 20
-MARKDOWN = (".md", ".markdown")
-HTML = (".html", ".htm", ".xhtml")
 
-_HTML = re.compile(rb"\s*(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)*+<(?:!doctype html|html|head|body)", re.I | re.S)
 _CHALLENGE = re.compile(rb"awswaf|gokuProps", re.I)
 _OLD_CALL = re.compile(r"(?<=[^\W\d]{2})\(\d{1,2}\)")
 _GARBLED_SHARE = 0.01
 _FEWEST_ARTICLES = 2
-_TYPESET_BYTES = 20 << 20  # A larger text file is a corpus, whatever its lines look like.
 
 
 @dataclass
@@ -41,31 +39,8 @@ def is_challenge(content: bytes) -> bool:
     return len(content) < 50_000 and bool(_CHALLENGE.search(content))
 
 
-def format_of(path: Path, start: bytes) -> str:
-    """pdf, zip, formex, html, markdown or text, from the first bytes of the content."""
-    head, suffixes = start[:4096].removeprefix(b"\xef\xbb\xbf"), {suffix.lower() for suffix in path.suffixes[-2:]}
-    if b"%PDF-" in head[:1024] and (head.startswith(b"%PDF-") or ".pdf" in suffixes):
-        return "pdf"
-    if head.startswith(b"PK\x03\x04"):
-        return "zip"
-    if head.lstrip().startswith(b"<") and formex.ROOT.search(head):
-        return "formex"
-    if _HTML.match(head) or not suffixes.isdisjoint(HTML):
-        return "html"
-    return "text" if suffixes.isdisjoint(MARKDOWN) else "markdown"
-
-
-def is_document(path: Path) -> bool:
-    """Whether a file has markup or typesetting to undo. A dump, or text with a paragraph a line, has not."""
-    with reading(path), path.open("rb") as file:
-        start = file.read(200_000)
-    kind = format_of(path, start)
-    if kind == "html":  # An error page that was saved in place of a dump is no report.
-        return path.suffix.lower() in HTML or (len(start) > 10_000 and path.suffix.lower() in ("", ".php", ".aspx"))
-    if kind != "text" or path.suffix.lower() == ".pdf":
-        return True
-    is_text = b"\0" not in start and not start.lstrip(b"\xef\xbb\xbf \n").startswith(b"<")
-    return is_text and path.stat().st_size <= _TYPESET_BYTES and is_typeset(start.decode(errors="replace"))
+def word_count(paragraphs: list[str]) -> int:
+    return sum(paragraph.count(" ") + 1 for paragraph in paragraphs)
 
 
 def _from_act(name: str, act: Act) -> Document:
@@ -79,8 +54,7 @@ def _from_paragraphs(name: str, found: list[str]) -> Document:
 
 
 def _from_prose(name: str, prose: Prose) -> Document:
-    words = sum(each.count(" ") + 1 for each in prose.paragraphs)
-    if prose.damaged_words > max(_GARBLED_SHARE * words, 3):
+    if prose.damaged_words > max(_GARBLED_SHARE * word_count(prose.paragraphs), 3):
         cause = "garbled: its text layer has wrong or missing letters"
         raise UnreadableError(name, cause, "Run OCR on it, or ask for another copy")
     sentences = sum(len(each) for each in prose.paragraphs if each[-1] in ".;!?" and each.count(" ") > 6)
@@ -114,7 +88,7 @@ def _read_zip(path: Path, name: str) -> Document:
             if sum(member.file_size for member in members) > MAX_BYTES:
                 raise _too_large(name)
             parts = [archive.read(member) for member in members]
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, NotImplementedError, EOFError) as error:
+    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, RuntimeError, EOFError, OSError, ValueError) as error:
         raise UnreadableError(name, "broken: it is a damaged or encrypted zip file", "Download it again") from error
     if acts := [part for part in parts if format_of(Path(), part) == "formex"]:
         return _from_act(name, formex.read_formex(acts, name))

@@ -9,6 +9,7 @@ from itertools import chain
 from insemb.errors import InsembError
 from insemb.parallel import ordered_map
 from insemb.sources.files import recut
+from insemb.sources.formats import PROLOGUE
 from insemb.sources.pages import PageReader
 from insemb.sources.wikilinks import hidden_namespaces
 from insemb.sources.wikitext import prose_of
@@ -20,10 +21,8 @@ from insemb.text.tokens import Tokens
 MAX_PAGE_BYTES = 32 << 20
 
 _PAGE_END = b"</page>"
-_PROLOGUE = rb"(?:\s|<\?[^>]*>|<!--.*?-->)*+"
-_DUMP = re.compile(_PROLOGUE + rb"<(mediawiki\b[^>]*|!DOCTYPE\s+mediawiki)", re.S)
-_WEB_PAGE = re.compile(_PROLOGUE + rb"<(!doctype\s+html|html|head|body)\b", re.S | re.I)
-_END = re.compile(rb"</mediawiki\s*>" + _PROLOGUE + rb"\Z", re.S)
+_DUMP = re.compile(PROLOGUE + rb"<(mediawiki\b[^>]*|!DOCTYPE\s+mediawiki)", re.S)
+_END = re.compile(rb"</mediawiki\s*>" + PROLOGUE, re.S)
 # Wikipedias whose domain is not the code of their language.
 _LANGUAGE_OF = {"simple": "en"}
 
@@ -34,10 +33,6 @@ class Header:
 
     lang: str | None
     namespaces: dict[int, str]
-
-
-def is_web_page(start: bytes) -> bool:
-    return _WEB_PAGE.match(start) is not None
 
 
 def read_header(start: bytes, name: object) -> Header | None:
@@ -66,7 +61,7 @@ def _whole_pages(blocks: Iterator[bytes], name: object) -> Iterator[bytes]:
     for xml in recut(blocks, cut):
         if b"\0" in xml:
             raise InsembError(f"{name} is corrupt: part of it is overwritten with zeros. Download it again.")
-        if not xml.endswith(_PAGE_END) and not _END.search(xml):
+        if not xml.endswith(_PAGE_END) and not _END.fullmatch(xml, xml.rfind(b"</mediawiki")):
             raise InsembError(f"{name} is truncated: it ends before </mediawiki>. Download it again.")
         yield xml
 

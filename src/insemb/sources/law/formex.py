@@ -9,8 +9,6 @@ from insemb.errors import UnreadableError
 from insemb.sources.law.acts import Act, Block, Role, provisions
 from insemb.sources.law.numbering import identifier_number
 
-ROOT = re.compile(rb"<(?:CONS\.ACT|ACT|ANNEX|CONS\.ANNEX|DOC)[\s>]")
-
 _SKIPPED = {
     *("BIB.INSTANCE", "BIB.DOC", "FAM.COMP", "INFO.CONSLEG", "GR.ANNOTATION", "GR.NOTES", "GR.CORRIG", "NOTE", "TOC"),
     *("TBL", "FORMULA", "FORMULA.S", "INCL.ELEMENT", "FINAL", "PREAMBLE.FINAL", "DOC"),
@@ -18,6 +16,7 @@ _SKIPPED = {
 _INLINE = {"HT", "DATE", "FT", "QUOT.START", "QUOT.END", "REF.DOC.OJ", "LINK", "IE", "EXPR", "EXPONENT", "IND"}
 # A number or a defined term shares its line with what follows.
 _LEADING = {"NO.P", "NO.PARAG", "PREFIX", "TERM"}
+_CHARACTER = re.compile("(?!00[01]|D[89A-F])[0-9A-F]{4}", re.I)  # Neither a control code nor half a character.
 
 
 class _Reader:
@@ -39,7 +38,7 @@ class _Reader:
             return
         if "QUOT.S" in path:
             self.blocks.append(Block(text, Role.NESTED))
-        elif path[-3:-1] == ["TITLE", "TI"] and path[-4] in ("ANNEX", "CONS.ANNEX"):
+        elif path[-4:-1] in (["ANNEX", "TITLE", "TI"], ["CONS.ANNEX", "TITLE", "TI"]):
             self.blocks.append(Block(text, Role.ANNEX))
         elif "TI.ART" not in path:
             division = "DIVISION" in path and "TITLE" in path and "ARTICLE" not in path
@@ -66,7 +65,7 @@ class _Reader:
         own = not self._deletions and "QUOT.S" not in self._path and "ENACTING.TERMS" in self._path
         if tag in ("ARTICLE", "PARAG") and own and (number := identifier_number(node.get("IDENTIFIER", ""))):
             self.blocks.append(Block("", Role.ARTICLE if tag == "ARTICLE" else Role.PARAGRAPH, number))
-        if tag.startswith("QUOT.") and re.fullmatch("[0-9A-Fa-f]{4}", code := node.get("CODE", "")):
+        if tag.startswith("QUOT.") and _CHARACTER.fullmatch(code := node.get("CODE", "")):
             self._write(chr(int(code, 16)))
         if tag != "NO.PARAG" or not own:
             self._write(node.text)
