@@ -111,7 +111,7 @@ def _joins(source: Bytes, at: int, word: Bytes, size: int, previous: int, rules:
         return False
     if rules.possessive_s and single and rules.spellings[point] == _S:
         return False
-    return find(rules.elided, key_of(word, 0, len(word))) < 0
+    return len(word) > MAX_TOKEN_BYTES or find(rules.elided, key_of(word, 0, len(word))) < 0
 
 
 @inline

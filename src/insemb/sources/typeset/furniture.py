@@ -8,6 +8,7 @@ from insemb.sources.law.numbering import article_number
 from insemb.sources.typeset.mending import BREAK
 
 _EDGE_LINES = 6
+_LONGEST_NOTE = 6000  # A whole page of the Journal.
 _DIGITS = re.compile(r"\d+")
 _PAGE_NUMBER = re.compile(
     r"\W*(?:(?:p[a-z]{0,5}|seite|blz|sid[ae]|str[a-z]*)\W*)?(?:\d{1,4}(?:\D{1,5}\d{1,4})?|[ivx]{1,5})\W*", re.I
@@ -23,16 +24,18 @@ _FOOTNOTE = re.compile(r"\(?\d{1,2}\)? ?[^\W\d_]")
 
 def without_journal_notes(page: str) -> str:
     """Leave out the Official Journal's footnotes and their calls. A note runs to its call, or else to its last stop."""
-    at = 0
-    while raised := _RAISED.search(page, at):
-        at, stop = raised.span()
-        if page[at - 1 : at] in ("\n", "") and page[stop:].lstrip(" \xa0")[:1].isupper():
-            call = re.compile(rf"\n\s*\({re.escape(raised[1])}\)").search(page, stop)
-            end = call or _NOTE_END.search(page, stop)
-            stop = end.end() if end else len(page)
-        page = page[:at].rstrip() + page[stop:]
-        at = max(at - 2, 0)
-    return page
+    parts, done = list[str](), 0
+    while raised := _RAISED.search(page, done):
+        before, done = page[done : raised.start()], raised.end()
+        starts_line = before.endswith("\n") or not (before or parts)
+        if starts_line and page[done : done + 20].lstrip(" \xa0")[:1].isupper():
+            limit = done + _LONGEST_NOTE
+            call = re.compile(rf"\n[^\S\n]*\({re.escape(raised[1])}\)").search(page, done, limit)
+            end = call or _NOTE_END.search(page, done, limit)
+            done = end.end() if end else min(limit, len(page))
+        if kept := before.rstrip():
+            parts.append(kept)
+    return "".join(parts) + page[done:]
 
 
 def _shape(line: str) -> str:
