@@ -29,6 +29,14 @@ def test_every_pair_gives_every_term_with_its_sentences(aligned):
             assert entry.term.lower() in answer.citation.text and answer.term in answer.citation.translation
 
 
+def test_a_low_limit_on_open_files_is_raised(aligned):
+    pytest.importorskip("resource")
+    script = """import resource, insemb
+resource.setrlimit(resource.RLIMIT_NOFILE, (40, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+print(insemb.translate("premie", "nl", "fr")[0].best("fr").term)"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "prime"
+
+
 def test_inflections_pool(aligned):
     assert insemb.translate("Risk_Margins", "en", "nl")[0].best("nl").term == "risicomarge"
 

@@ -1,7 +1,9 @@
 """What lookups open in the home folder, kept so that many lookups and threads share it."""
 
+import sys
 import threading
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 from insemb.crosslingual.bitext import Bitext
@@ -13,11 +15,25 @@ from insemb.storage import PathLike
 
 Thing = TypeVar("Thing")
 
+# Each mapped array keeps a file open. All languages together have about 1,000, and macOS allows 256 unless asked.
+_OPEN_FILES = 8192
+
+
+def _allow_open_files() -> None:
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < _OPEN_FILES:
+            with suppress(OSError, ValueError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (hard if 0 <= hard < _OPEN_FILES else _OPEN_FILES, hard))
+
 
 class Opened:
     """Each thing is opened on first use, and stays as it was then."""
 
     def __init__(self, home: PathLike | None = None) -> None:
+        _allow_open_files()
         self.home = home_folder(home)
         self._things: dict[Hashable, Any] = {}
         self._locks: dict[Hashable, threading.Lock] = {}
