@@ -1,0 +1,1 @@
+"""The explorer: a local page, and the JSON API under it."""
