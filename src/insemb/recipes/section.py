@@ -1,0 +1,114 @@
+"""The tables of a recipe's TOML, read so that every fault is named with its key."""
+
+import glob
+import tomllib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, TypeVar
+
+from insemb.errors import InsembError
+from insemb.sources.files import list_files, read_lines, reading, unpacked_blocks
+
+MAX_BYTES = 1 << 20
+
+Value = TypeVar("Value")
+_KINDS = {str: "text in quotes", int: "a whole number", float: "a number", bool: "true or false", dict: "a table"}
+
+
+class RecipeError(InsembError):
+    """A fault in a recipe, found before any work starts."""
+
+
+class Section:
+    """One table. A key that it lacks is looked up in `defaults`, as from `[train.nl]` in `[train]`."""
+
+    def __init__(self, file: Path, values: dict[str, Any], name: str = "", defaults: "Section | None" = None) -> None:
+        self.file, self.values, self.name, self.defaults = file, values, name, defaults
+
+    @classmethod
+    def read(cls, file: Path) -> "Section":
+        if file.is_dir():
+            raise RecipeError(f"{file} is a folder. Name a recipe, such as pipelines/local.toml.")
+        if len(next(unpacked_blocks(list_files(file)[0], MAX_BYTES + 1), b"")) > MAX_BYTES:
+            raise RecipeError(f"{file} is over {MAX_BYTES >> 20} MB. Check that it is a recipe.")
+        text = "\n".join([*read_lines(file), ""])
+        try:
+            return cls(file, tomllib.loads(text))
+        except (ValueError, RecursionError) as error:
+            remedy = "Write paths with /, or in 'single quotes'" if "\\" in text else "Mend that line"
+            cause = "it is nested too deep" if isinstance(error, RecursionError) else error
+            raise RecipeError(f"{file} is not valid TOML: {cause}. {remedy}.") from None
+
+    def _owner(self, key: str) -> "Section":
+        return self.defaults if self.defaults and key not in self.values and key in self.defaults.values else self
+
+    def _full(self, key: str) -> str:
+        return f"{self.name}.{key}".strip(".")
+
+    def fault(self, key: str, message: str) -> RecipeError:
+        return RecipeError(f"{self.file}, {self._owner(key)._full(key)}: {message}")
+
+    @contextmanager
+    def blaming(self, key: str) -> Iterator[None]:
+        """Report the library's own objection to a value as a fault at `key`."""
+        try:
+            yield
+        except RecipeError:
+            raise
+        except InsembError as error:
+            raise self.fault(key, str(error)) from None
+
+    def allow(self, keys: Iterable[str]) -> "Section":
+        known = list(keys)
+        for key in self.values:
+            if key not in known:
+                near = get_close_matches(key.lower().replace("-", "_"), known, 1)
+                remedy = f"Did you mean {near[0]}?" if near else f"The keys here are: {', '.join(known)}."
+                raise self.fault(key, f"there is no such key. {remedy}")
+        return self
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._owner(key).values
+
+    def _checked(self, key: str, value: Any, kind: type[Value]) -> Value:
+        if kind is float and type(value) is int and abs(value) < 2**63:
+            value = float(value)
+        if type(value) is not kind:
+            raise self.fault(key, f"must be {_KINDS[kind]}, not {value!r:.60}.")
+        if isinstance(value, str) and (not value.strip() or min(value) < " "):
+            raise self.fault(key, f"{value!r:.80} is empty or holds a control character. Write paths with /.")
+        return value
+
+    def get(self, key: str, kind: type[Value]) -> Value | None:
+        return self._checked(key, self._owner(key).values[key], kind) if key in self else None
+
+    def several(self, key: str, kind: type[Value]) -> list[Value]:
+        """A list, for which a single value may stand."""
+        found = self._owner(key).values.get(key, [])
+        return [self._checked(key, each, kind) for each in (found if isinstance(found, list) else [found])]
+
+    def table(self, key: str, inherits: bool = False) -> "Section":
+        return Section(self.file, self.get(key, dict) or {}, self._full(key), self if inherits else None)
+
+    def path(self, name: str) -> Path:
+        """Names count from the recipe's folder."""
+        return Path(name).expanduser() if name[:2] == "~/" else self.file.absolute().parent / name
+
+    def existing(self, key: str, name: str, lang: str = "") -> list[Path]:
+        """The files and folders that a name stands for, which may hold `{lang}` and wildcards."""
+        name = name.replace("{lang}", lang) if lang else name
+        path, root = self.path(name), self.path(".")
+        pattern = str(path) if name[:2] == "~/" else name
+        with self.blaming(key), reading(path):
+            found = [path] if path.exists() else [root / each for each in glob.glob(pattern, root_dir=root)]  # noqa: PTH207
+        if not found:
+            raise self.fault(key, f"{path} does not exist. Names count from the recipe's folder.")
+        return sorted(each.resolve() for each in found)
+
+    def files(self, key: str, lang: str = "") -> list[Path]:
+        """The files at `key`, with each folder opened."""
+        found = [path for name in self.several(key, str) for path in self.existing(key, name, lang)]
+        with self.blaming(key):
+            return list_files(found) if found else []
