@@ -9,6 +9,8 @@ __version__ = "0.1.0"
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from insemb import news as news
+    from insemb import severity as severity
     from insemb.crosslingual.aligning import Alignment as Alignment
     from insemb.crosslingual.aligning import align as align
     from insemb.crosslingual.glossary import Concept as Concept
@@ -46,10 +48,28 @@ if TYPE_CHECKING:
     from insemb.errors import UnknownTermError as UnknownTermError
     from insemb.errors import UnreadableError as UnreadableError
     from insemb.progress import set_quiet as set_quiet
+    from insemb.recipes.packing import pack as pack
+    from insemb.recipes.packs import Pack as Pack
+    from insemb.recipes.running import Run as Run
+    from insemb.recipes.running import run_recipe as run_recipe
+    from insemb.recipes.step import Outcome as Outcome
+    from insemb.recipes.unpacking import unpack as unpack
+    from insemb.severity.ks import all_ks as all_ks
+    from insemb.severity.ks import dollar_dollar_ks as dollar_dollar_ks
+    from insemb.severity.ks import dollar_ks as dollar_ks
+    from insemb.severity.ks import ks as ks
+    from insemb.severity.ks import premium_gap as premium_gap
+    from insemb.severity.ks_plot import plot_ks as plot_ks
+    from insemb.severity.ks_report import KsReport as KsReport
+    from insemb.severity.ks_report import ks_table as ks_table
+    from insemb.severity.ks_scorers import ks_scorers as ks_scorers
     from insemb.sources.collection import read_act as read_act
     from insemb.sources.corpus import sentences as sentences
     from insemb.sources.law.acts import Act as Act
     from insemb.sources.law.acts import Provision as Provision
+    from insemb.sources.noaa import download_years as download_years
+    from insemb.sources.tabular import Table as Table
+    from insemb.sources.tabular import read_table as read_table
     from insemb.sources.termlists import read_terms as read_terms
     from insemb.text.term import Term as Term
     from insemb.text.tokeniser import Token as Token
@@ -74,7 +94,20 @@ _PUBLIC = {
     "embedding.settings": "Settings",
     "embedding.training": "train_text train_wiki",
     "errors": "InsembError UnknownTermError UnreadableError",
+    "news": "news",
     "progress": "set_quiet",
+    "recipes.packing": "pack",
+    "recipes.packs": "Pack",
+    "recipes.running": "Run run_recipe",
+    "recipes.step": "Outcome",
+    "recipes.unpacking": "unpack",
+    "severity.ks_scorers": "ks_scorers",
+    "severity": "severity",
+    "severity.ks": "all_ks dollar_dollar_ks dollar_ks ks premium_gap",
+    "severity.ks_plot": "plot_ks",
+    "severity.ks_report": "KsReport ks_table",
+    "sources.noaa": "download_years",
+    "sources.tabular": "Table read_table",
     "sources.collection": "read_act",
     "sources.corpus": "sentences",
     "sources.law.acts": "Act Provision",

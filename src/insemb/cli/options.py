@@ -46,6 +46,11 @@ new_model = together(
 )
 celex = click.option("--celex", multiple=True, metavar="ID", help="An EU act to download, such as 32015R0035.")
 encoding = click.option("--encoding", default="utf-8", show_default=True, help="Of text without a byte order mark.")
+table_format = together(
+    encoding,
+    click.option("--decimal", type=click.Choice(["point", "comma"]), help="Where a number such as 1.234 is unclear."),
+    click.option("--day-first/--month-first", default=None, help="Where a date such as 01/02/2024 is unclear."),
+)
 repeatable = together(
     click.option("--threads", type=int, help="[default: all cores]"),
     click.option("--seed", default=0, show_default=True, help="With --threads 1, a run repeats exactly."),

@@ -35,7 +35,9 @@ def term_weights(model: Model, terms: list[str]) -> Floats:
     return np.where(["_" in term for term in terms], _PHRASE_WEIGHT, weights).astype(np.float32)
 
 
-def count_terms(text: IndexedText, lines: int, vocabulary: Vocabulary, phrases: list[str]) -> tuple[csr_array, list[int]]:
+def count_terms(
+    text: IndexedText, lines: int, vocabulary: Vocabulary, phrases: list[str]
+) -> tuple[csr_array, list[int]]:
     """How often each line has each known content word or phrase, and the vocabulary's row for each column."""
     rows = np.where((text.word_kinds == CONTENT) & ~text.is_figure, vocabulary.rows_of(text.words), -1)[text.ids]
     if phrases:

@@ -1,0 +1,1 @@
+"""Features, each a scikit-learn transformer."""

@@ -1,0 +1,81 @@
+"""Intervals and means, from the errors on rows that were held out."""
+
+import numpy as np
+from scipy.optimize import minimize
+
+from insemb.compiled import Longs
+from insemb.severity.learners.problem import Doubles
+from insemb.severity.stored import Stored
+
+_POWER_PRIOR = 100  # Heavy tails make a small table's power unsure, so it is drawn towards 1.
+
+
+class Line(Stored):
+    """A straight line, level outside the range that it was fitted on. Few groups shrink its slope."""
+
+    def __init__(self, x: Doubles, y: Doubles, groups: int) -> None:
+        self.low, self.high = np.quantile(x, [0.01, 0.99])
+        x = np.clip(x, self.low, self.high)
+        self.slope = np.mean((x - x.mean()) * y) / (x.var() + 1e-12) * groups / (groups + 20)
+        self.intercept = y.mean() - self.slope * x.mean()
+
+    def __call__(self, x: Doubles) -> Doubles:
+        return np.asarray(self.intercept + self.slope * np.clip(x, self.low, self.high))
+
+
+class Conformal(Stored):
+    """Bounds on an error, from the quantiles of held-out errors over their usual size at the same `x`.
+
+    Rows of one group err together, so the correction for a finite sample counts groups.
+    """
+
+    def __init__(self, x: Doubles, errors: Doubles, groups: int, level: float) -> None:
+        self.size, self.floor = Line(x, abs(errors), groups), 0.25 * abs(errors).mean() + 1e-12
+        tail = max((1 - level * (1 + 1 / groups)) / 2, 0)
+        scaled = errors / np.maximum(self.size(x), self.floor)
+        self.below = min(np.quantile(scaled, tail, method="lower"), 0)
+        self.above = max(np.quantile(scaled, 1 - tail, method="higher"), 0)
+
+    def bounds(self, x: Doubles) -> tuple[Doubles, Doubles]:
+        size = np.maximum(self.size(x), self.floor)
+        return self.below * size, self.above * size
+
+
+class Mean(Stored):
+    """The mean as a power of the median: a gamma regression on held-out rows, scaled so that their total is right."""
+
+    def __init__(self, logs: Doubles, y: Doubles) -> None:
+        self.centre, self.largest, scaled = logs.mean(), y.max(), y / max(y.mean(), 1e-300)
+
+        def deviance(line: Doubles) -> float:
+            means = line[0] + line[1] * (logs - self.centre)
+            return float(np.sum(scaled * np.exp(-means) + means) + _POWER_PRIOR * (line[1] - 1) ** 2)
+
+        self.power = minimize(deviance, [0, 1], bounds=[(-50, 50), (0.1, 1.3)]).x[1]
+        self.factor = y.sum() / np.exp(self.power * (logs - self.centre)).sum()
+
+    def __call__(self, logs: Doubles) -> Doubles:
+        return np.asarray(np.minimum(self.factor * np.exp(self.power * (logs - self.centre)), self.largest))
+
+
+class Totals(Stored):
+    """An event's total from its rows' medians. The more rows share it, the further it lies above their sum."""
+
+    def __init__(self, medians: Doubles, y: Doubles, groups: Longs, shift: float, level: float) -> None:
+        self.shift, codes = shift, np.unique(groups, return_inverse=True)[1]
+        sums, spread = self._sums(medians, codes)
+        errors = np.log(np.bincount(codes, y) + shift) - sums
+        self.excess = Line(spread, errors, len(sums))
+        self.conformal = Conformal(spread, errors - self.excess(spread), len(sums), level)
+
+    def _sums(self, medians: Doubles, codes: Longs) -> tuple[Doubles, Doubles]:
+        """The logarithm of each event's sum, and from 0 to 1 how far it is spread over rows."""
+        sums, squares = np.bincount(codes, medians), np.bincount(codes, medians**2)
+        return np.log(sums + self.shift), 1 - (squares + 1e-300) / (sums**2 + 1e-300)
+
+    def __call__(self, medians: Doubles, codes: Longs) -> list[Doubles]:
+        """The median, lower and upper bound for the events 0, 1, 2..."""
+        sums, spread = self._sums(medians, codes)
+        low, high = (sums + self.excess(spread) + bound for bound in self.conformal.bounds(spread))
+        median = np.clip(sums + self.excess.slope * spread, low, high)
+        return [np.maximum(np.exp(each) - self.shift, 0) for each in (median, low, high)]

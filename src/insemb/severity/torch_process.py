@@ -1,0 +1,31 @@
+"""All work with torch happens in a process of its own.
+
+On macOS, torch and LightGBM bring OpenMP runtimes that crash when one process loads both.
+"""
+
+from importlib import import_module
+from typing import Any
+
+from joblib.externals.loky import ProcessPoolExecutor
+from joblib.externals.loky.process_executor import BrokenProcessPool
+
+from insemb.errors import InsembError, require_extra
+
+_IDLE_SECONDS = 120
+_pools: list[ProcessPoolExecutor] = []
+
+
+def _call(module: str, function: str, arguments: tuple[Any, ...]) -> Any:
+    return getattr(import_module(f"insemb.severity.{module}"), function)(*arguments)
+
+
+def call(module: str, function: str, *arguments: Any) -> Any:
+    """Run a function of one of this package's modules there. The process is spawned, and imports no user's script."""
+    require_extra("torch", "An encoder or a network", "torch", "transformers")
+    if not _pools:
+        _pools.append(ProcessPoolExecutor(1, timeout=_IDLE_SECONDS))
+    try:
+        return _pools[0].submit(_call, module, function, arguments).result()
+    except BrokenProcessPool as error:
+        _pools.clear()
+        raise InsembError("torch stopped unexpectedly. Close other programs to free memory, and try again.") from error
