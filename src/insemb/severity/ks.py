@@ -9,12 +9,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from insemb.errors import InsembError
-
-Floats = NDArray[np.float64]
-Places = NDArray[np.int64]
+from insemb.severity.ks_sorting import BLOCK, Floats, Places, bands, mixed, sort_descending
 
 # The two shares that each measure compares, as fields of Shares.
 MEASURES = {"ks": ("claims", "others"), "dollar_ks": ("loss", "others"), "dollar_dollar_ks": ("loss", "premium")}
@@ -42,35 +40,6 @@ class Shares(NamedTuple):
         first, second = MEASURES[measure]
         gap: Floats = getattr(self, first) - getattr(self, second)
         return gap
-
-
-def descending_order(values: Floats) -> Places:
-    """An argsort from the highest value down.
-
-    NumPy sorts integers several times faster than it argsorts. So each value gives up its last bits to its row number,
-    and the few rows that this leaves out of order are sorted again.
-    """
-    low = (1 << len(values).bit_length()) - 1
-    keys = np.subtract(0.0, values).view(np.int64)
-    spare = keys >> 63
-    spare &= np.iinfo(np.int64).max
-    keys ^= spare  # Now ordered as the floats were.
-    np.bitwise_and(keys, low, out=spare)
-    inexact = spare.any()
-    keys ^= spare
-    keys |= np.arange(len(keys))
-    keys.sort()
-    order = np.bitwise_and(keys, low, out=spare)
-    if inexact:
-        keys ^= order
-        tied = keys[1:] == keys[:-1]
-        places = np.flatnonzero(np.append(tied, False) | np.append(False, tied))
-        del keys
-        rows = order[places]
-        close = values[rows]
-        if (close[1:] > close[:-1]).any():
-            order[places] = rows[np.argsort(close)[::-1]]
-    return order
 
 
 def _position(row: int) -> str:
@@ -102,10 +71,19 @@ def _checked(values: ArrayLike, name: str, rows: int | None, where: Callable[[in
     return array
 
 
-def _running(amounts: Floats) -> Floats:
-    """The share of the first 0, 1, 2... amounts."""
-    sums = np.zeros(len(amounts) + 1)
-    np.cumsum(amounts, out=sums[1:])
+def _book(
+    score: ArrayLike, loss: ArrayLike, premium: ArrayLike | None, where: Callable[[int], str] = _position
+) -> tuple[Floats, Floats, Floats | None]:
+    scores = _checked(score, "score", None, where)
+    losses = _checked(loss, "loss", len(scores), where)
+    return scores, losses, None if premium is None else _checked(premium, "premium", len(scores), where)
+
+
+def _running(amounts: Floats, rows: Places) -> Floats:
+    """The share of the first 0, 1, 2... of these rows."""
+    sums = np.zeros(len(rows) + 1)
+    np.take(amounts, rows, out=sums[1:], mode="clip")  # The default mode would make a copy.
+    np.cumsum(sums, out=sums)
     sums /= sums[-1]
     return sums
 
@@ -120,13 +98,11 @@ class Ranking:
         premium: ArrayLike | None = None,
         where: Callable[[int], str] = _position,
     ) -> None:
-        self.score = _checked(score, "score", None, where)
-        self.loss = _checked(loss, "loss", len(self.score), where)
-        self.premium = None if premium is None else _checked(premium, "premium", len(self.score), where)
-        self.order = descending_order(self.score)
+        self.score, self.loss, self.premium = _book(score, loss, premium, where)
+        self.order, self.ranked = sort_descending(self.score)
         self._claims = np.flatnonzero((self.loss > 0)[self.order])
-        self._loss = _running(self.loss[self.order[self._claims]])
-        self._premium = None if self.premium is None else _running(self.premium[self.order])
+        self._loss = _running(self.loss, self.order[self._claims])
+        self._premium = None if self.premium is None else _running(self.premium, self.order)
 
     def __len__(self) -> int:
         return len(self.score)
@@ -134,14 +110,13 @@ class Ranking:
     @cached_property
     def cuts(self) -> Places:
         """Every cut that parts no equal scores, from none of the policies to all."""
-        ranked = self.score[self.order]
-        return np.flatnonzero(np.concatenate([[True], ranked[1:] != ranked[:-1], [True]]))
+        return np.flatnonzero(np.concatenate([[True], self.ranked[1:] != self.ranked[:-1], [True]]))
 
     def around_claims(self, after: bool = True) -> Places:
         """The cuts at which a gap can peak: after the score of a claim. It is lowest just before one."""
         beside = self._claims + (1 if after else -1)
         inside = (beside >= 0) & (beside < len(self))
-        if (self.score[self.order[self._claims[inside]]] == self.score[self.order[beside[inside]]]).any():
+        if (self.ranked[self._claims[inside]] == self.ranked[beside[inside]]).any():
             return np.append(0, self.cuts[np.searchsorted(self.cuts, self._claims, "right") - (not after)])
         return np.append(0, self._claims + after)
 
@@ -152,10 +127,10 @@ class Ranking:
         others_above = (cuts - claims) / (others or np.nan)
         return Shares(cuts / len(self), claims / len(self._claims), others_above, self._loss[claims], premium)
 
-    def scores(self) -> KsScores:
-        shares = self.shares(self.around_claims())
-        peaks = (float(shares.gap(measure).max()) for measure in MEASURES)
-        return KsScores(*(None if np.isnan(peak) else peak for peak in peaks))
+    def gap_at(self, share: float, end: str) -> float:
+        around = self.shares(self.cuts_around(share, end))
+        above = share if end == "decline" else 1 - share
+        return float(np.interp(above, around.premium, around.loss) - above)
 
     def cuts_around(self, share: float, end: str) -> Places:
         """The two cuts between which this share of premium is reached from one end."""
@@ -170,9 +145,46 @@ class Ranking:
         return self.cuts[place - 1 : place + 1]
 
 
+def _amounts(loss: Floats, premium: Floats | None, rows: slice | Places) -> dict[str, Floats]:
+    """What each of these policies adds to the shares."""
+    losses = loss[rows]
+    claims = np.sign(losses)
+    amounts = {"claims": claims, "others": 1 - claims, "loss": losses}
+    return amounts if premium is None else {**amounts, "premium": premium[rows]}
+
+
 def all_ks(score: ArrayLike, loss: ArrayLike, premium: ArrayLike | None = None) -> KsScores:
-    """The three measures, with one sort. A higher score is a higher risk."""
-    return Ranking(score, loss, premium).scores()
+    """The three measures at once. A higher score is a higher risk.
+
+    One pass adds up the amounts in bands of scores. That bounds the gap inside each band, and only the policies of
+    the few bands that can hold a peak are sorted. The result is exact.
+    """
+    score, loss, premium = _book(score, loss, premium)
+    band, count = bands(score)
+    sums: dict[str, Floats] = {}
+    for start in range(0, len(score), BLOCK):
+        block = band[start : start + BLOCK].astype(np.intp)
+        for name, amounts in _amounts(loss, premium, slice(start, start + BLOCK)).items():
+            sums[name] = sums.get(name, 0) + np.bincount(block, amounts, count)
+    totals = {name: each.sum() for name, each in sums.items() if each.any()}
+    edges = {name: np.append(0, np.cumsum(sums[name])) / total for name, total in totals.items()}
+    measures = {measure: names for measure, names in MEASURES.items() if names[1] in totals}
+    peaks = {measure: (edges[first] - edges[second]).max() for measure, (first, second) in measures.items()}
+    unsure = np.zeros(count, bool)
+    for measure, (first, second) in measures.items():
+        unsure |= edges[first][1:] - edges[second][:-1] > peaks[measure]
+    rows = np.flatnonzero(unsure.take(band))
+    unsure &= mixed(score[rows], band[rows], count)
+    if len(rows := rows[unsure.take(band[rows])]):
+        order, ranked = sort_descending(score[rows])
+        rows, lasts = rows[order], np.flatnonzero(np.append(ranked[1:] != ranked[:-1], True))
+        del order, ranked
+        shares, their_bands = _amounts(loss, premium, rows), band[rows[lasts]]
+        for name, total in totals.items():
+            shares[name] = (np.cumsum(shares[name])[lasts] + np.cumsum(sums[name] * ~unsure)[their_bands]) / total
+        for measure, (first, second) in measures.items():
+            peaks[measure] = max(peaks[measure], (shares[first] - shares[second]).max())
+    return KsScores(*(min(float(peaks[measure]), 1.0) if measure in peaks else None for measure in MEASURES))
 
 
 def defined(value: float | None) -> float:
@@ -205,7 +217,4 @@ def premium_gap(score: ArrayLike, loss: ArrayLike, premium: ArrayLike, share: fl
     At the "decline" end it is the share of loss in the highest scores, less `share`. At the "fast-track" end it is
     `share` less the share of loss in the lowest scores. Policies with the score at the threshold count in proportion.
     """
-    ranking = Ranking(score, loss, premium)
-    around = ranking.shares(ranking.cuts_around(share, end))
-    above = share if end == "decline" else 1 - share
-    return float(np.interp(above, around.premium, around.loss) - above)
+    return Ranking(score, loss, premium).gap_at(share, end)
