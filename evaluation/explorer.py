@@ -102,5 +102,17 @@ def million(scratch: Path) -> None:
         report(f"{len(model):,} words", address, about_words(model.words))
 
 
+def severity(scratch: Path) -> None:
+    from insemb import severity
+    from insemb.sources.tabular import read_table
+
+    storms, folder = read_table(DATA.glob("losses/noaa/StormEvents*")), scratch / "storms"
+    choices = {"text": ["EVENT_NARRATIVE"], "group": "EPISODE_ID", "settings": severity.Settings(budget=20, folds=2)}
+    severity.train(storms, folder, target="DAMAGE_PROPERTY", home=scratch, **choices)
+    texts = random.Random(0).sample(sorted(set(storms.texts("EVENT_NARRATIVE")) - {""}), QUESTIONS)
+    with running(scratch, "--severity", folder) as address:
+        report("Storm reports", address, {"severity": [("severity", {"text": text}) for text in texts]})
+
+
 if __name__ == "__main__":
-    main(__doc__, usual, million)
+    main(__doc__, usual, million, severity)

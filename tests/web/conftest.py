@@ -1,4 +1,5 @@
 import json
+import random
 import shutil
 import subprocess
 import sys
@@ -7,7 +8,7 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 from fastapi.testclient import TestClient
-from samples import parallel, report, topic_text
+from samples import NOUNS, parallel, report, topic_text
 
 import insemb
 from insemb.web.app import create_app
@@ -27,6 +28,31 @@ def built(tmp_path_factory):
     insemb.retrain("en", folder / "report", threads=1, home=home)
     insemb.align({lang: folder / lang for lang in ("en", "nl", "fr")}, home=home)
     return home
+
+
+@pytest.fixture(scope="session")
+def train_storms(tmp_path_factory):
+    """Trains a severity model on reports in which one word multiplies the loss by 100, and another divides it by 10."""
+    import pandas as pd
+
+    from insemb import severity
+
+    def train(folder=None, raising="collapsed", **options):
+        rng, rows = random.Random(0), []
+        for _ in range(200):
+            word, factor = rng.choice([(raising, 100), ("scratched", 0.1), ("seen", 1)])
+            text = f"The {word} roof was near the {' and the '.join(rng.sample(NOUNS, 4))}."
+            rows.append({"report": text, "loss": 10_000 * factor * rng.lognormvariate(0, 0.3)})
+        folder, settings = folder or tmp_path_factory.mktemp("saved") / "storms", severity.Settings("linear", folds=2)
+        severity.train(pd.DataFrame(rows), folder, target="loss", text=["report"], settings=settings, **options)
+        return folder
+
+    return train
+
+
+@pytest.fixture(scope="session")
+def storms(train_storms):
+    return train_storms()
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import insemb
+from insemb import severity
 
 MARKUP = "<img/src=x/onerror=document.title='ran'>"
 FLAGS = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
@@ -98,3 +99,15 @@ def test_an_empty_home_fills_and_markup_stays_text(visit, add_words, tmp_path):
     page.server.kill()
     look_up(page, "storm")
     expect(page.locator("#neighbours")).to_contain_text("The explorer has stopped")
+
+
+def test_a_pasted_report_has_its_telling_words_marked(storms, visit):
+    page, text = visit("--severity", storms), f"🌪️🏠 {MARKUP}\nThe roof collapsed, and the door was scratched."
+    page.get_by_role("link", name="Severity").click()
+    page.get_by_label("Paste a report").fill(text)
+    page.get_by_role("button", name="Estimate").click()
+    expect(page.locator(".marked mark.raises")).to_contain_text(["collapsed"])
+    expect(page.locator(".marked mark.lowers")).to_contain_text(["scratched"])
+    assert page.locator(".marked").text_content() == text and page.locator("main img").count() == 0
+    shown = float(page.locator(".amount").inner_text().replace(",", ""))
+    assert shown == pytest.approx(severity.load(storms).explain(text).prediction, rel=0.01)

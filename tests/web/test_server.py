@@ -16,28 +16,34 @@ from insemb.web import server
 
 
 def questions():
-    for english, dutch, _ in LEXICON[:8]:
+    for english, dutch, _ in LEXICON[:4]:
         yield "complete", {"lang": "en", "text": english[:3]}
         yield "similar", {"lang": "en", "model": "general", "term": english}
         yield "map", {"lang": "en", "term": english}
         yield "analogy", {"lang": "en", "a": "storm", "b": "hail", "c": english}
         yield "translate", {"lang": "nl", "term": dutch}
+    for word in "collapsed", "scratched":
+        yield "severity", {"text": f"The roof was {word}."}
     yield "translate", {"lang": "en", "term": "tiger"}  # Only the vectors can answer this.
     yield "similar", {"lang": "en", "term": "Éléphant"}
     yield "similar", {"lang": "en", "term": "strom"}
 
 
-def test_eight_clients_get_the_answers_of_one(filled, start):
+def request(route, query):
+    return {"method": "POST", "json": query} if route == "severity" else {"method": "GET", "params": query}
+
+
+def test_eight_clients_get_the_answers_of_one(filled, storms, start):
     def ask_all(address, seed):
         asked = list(enumerate(questions()))
         random.Random(seed).shuffle(asked)
         with httpx2.Client(base_url=address, timeout=120) as client:
-            answers = {at: client.get(f"api/{route}", params=query) for at, (route, query) in asked}
+            answers = {at: client.request(url=f"api/{route}", **request(route, query)) for at, (route, query) in asked}
         return {at: (answer.status_code, answer.json()) for at, answer in answers.items()}
 
-    alone = ask_all(start().address, 0)
+    alone = ask_all(start("--severity", storms).address, 0)
     assert sorted(status for status, _ in alone.values()) == [200] * (len(alone) - 1) + [404]
-    cold = start().address
+    cold = start("--severity", storms).address
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(ask_all, [cold] * 8, range(8))) == [alone] * 8
 

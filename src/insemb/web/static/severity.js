@@ -1,32 +1,46 @@
 // A pasted report, its predicted severity, and the words that tell.
 
-import { ask, byId, fill, html, marked, note, ranking } from "./common.js";
+import { ask, byId, fill, html, marked, note, percent, problem, ranking } from "./common.js";
 
-const LISTED = 6;
+const LISTED = 7; // In each direction.
+const FAINTEST = 0.05; // Of the strongest word's effect. Fainter ones are not marked.
+const ASSUMED = "Typical values stand in for those, so the estimate is less sure than it says.";
 const number = new Intl.NumberFormat("en-GB", { maximumSignificantDigits: 3 });
-const direction = (effect) => (effect > 0 ? "raises" : "lowers");
+const change = new Intl.NumberFormat("en-GB", { style: "percent", signDisplay: "always", maximumSignificantDigits: 2 });
+const classes = new Intl.NumberFormat("en-GB", { signDisplay: "always", maximumSignificantDigits: 2 });
+const direction = ({ effect }) => (effect > 0 ? "raises" : "lowers");
+
+function headline({ target, prediction, lower, upper, statistic, label, level }) {
+  const range = `between ${number.format(lower)} and ${number.format(upper)}`;
+  const [title, value, meaning] = {
+    median: [`Estimate of ${target}`, number.format(prediction), `The median; ${percent(level)} of such cases are expected ${range}.`],
+    "likeliest class": [`Likeliest class of ${target}`, label, lower < upper && "A neighbouring class is possible too."],
+    "risk score": [`Risk score for ${target}`, number.format(prediction), "A higher score means more loss for the premium."],
+  }[statistic];
+  return [html("h2", {}, title), html("p", { class: "amount" }, value), html("p", {}, meaning)];
+}
 
 function estimate(text, found) {
-  const strongest = Math.max(...found.words.map(({ effect }) => Math.abs(effect)));
-  const spans = found.words.flatMap(({ effect, spans }) => {
-    const attributes = {
-      class: direction(effect),
-      title: `${effect > 0 ? "Raises" : "Lowers"} the estimate`,
-      "--strength": 0.1 + (0.5 * Math.abs(effect)) / strongest,
-    };
-    return spans.map(([start, end]) => ({ start, end, attributes }));
+  const words = [...found.words].sort((a, b) => Math.abs(b.effect) - Math.abs(a.effect));
+  const share = ({ effect }) => Math.abs(effect / words[0].effect);
+  const size = ({ effect }) => (found.logarithmic ? change.format(Math.expm1(effect)) : classes.format(effect));
+  const telling = (kind) => words.filter((word) => direction(word) === kind && share(word) >= FAINTEST).slice(0, LISTED);
+  const spans = ["raises", "lowers"].flatMap(telling).flatMap((word) => {
+    const attributes = { class: direction(word), title: size(word), "--strength": 0.1 + 0.5 * share(word) };
+    return word.spans.map(([start, end]) => ({ start, end, attributes }));
   });
   const list = (kind, title) => {
-    const words = found.words.filter(({ effect }) => direction(effect) === kind).slice(0, LISTED);
-    const rows = words.map(({ term, effect }) => ({ name: term.replaceAll("_", " "), share: Math.abs(effect) / strongest }));
-    return html("div", {}, html("h3", {}, html("mark", { class: kind }, title)), rows.length ? ranking(rows, { class: `ranking ${kind}` }) : note("None"));
+    const rows = telling(kind).map((word) => ({ name: word.term, figure: size(word), share: share(word) }));
+    const heading = html("h3", {}, html("mark", { class: kind }, title));
+    return html("div", {}, heading, rows.length ? ranking(rows, { class: `ranking ${kind}` }) : note("None"));
   };
   return [
-    html("h2", {}, `Estimate of ${found.target}`),
-    html("p", { class: "amount" }, number.format(found.prediction)),
-    note(`Nine in ten such cases are expected to lie between ${number.format(found.lower)} and ${number.format(found.upper)}.`),
+    headline(found),
+    found.unfamiliar && problem({ message: `Take care: this is unlike what the model learned from (${found.unfamiliar}).` }),
     html("p", { class: "marked" }, marked([...text], spans)),
     html("div", { class: "sides" }, list("raises", "Words that raise it"), list("lowers", "Words that lower it")),
+    note("Each figure compares the report with the same report without that word."),
+    found.assumed.length > 0 && note(`The model also uses ${found.assumed.join(", ")}. ${ASSUMED}`),
   ];
 }
 
