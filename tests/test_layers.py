@@ -26,8 +26,15 @@ def layer(module):
     return LAYERS.index(package if (ROOT / package).is_dir() else "")
 
 
+def home_of(package, name):
+    """The module that `from package import name` stands for. For a public name, that is the one that defines it."""
+    if f"{package}.{name}" in MODULES:
+        return f"{package}.{name}"
+    return getattr(insemb, name).__module__ if package == "insemb" and name in insemb.__all__ else package
+
+
 def imported(module, nodes):
-    """The project's modules that these nodes import. A public name stands for the module that defines it."""
+    """The project's modules that these nodes import, or reach as `insemb.name`."""
     package = module if MODULES[module].stem == "__init__" else module.rpartition(".")[0]
     names = set()
     for node in nodes:
@@ -35,15 +42,9 @@ def imported(module, nodes):
             names |= {each.name for each in node.names}
         elif isinstance(node, ast.ImportFrom):
             base = resolve_name("." * node.level + (node.module or ""), package)
-            for each in node.names:
-                if base == "insemb" and each.name in insemb.__all__:
-                    names.add(getattr(insemb, each.name).__module__)
-                else:
-                    names.add(f"{base}.{each.name}" if f"{base}.{each.name}" in MODULES else base)
-        elif (
-            isinstance(node, ast.Attribute) and ast.unparse(node.value) == "insemb" and layer(module) < len(LAYERS) - 1
-        ):
-            names.add(getattr(getattr(insemb, node.attr), "__module__", "insemb"))
+            names |= {home_of(base, each.name) for each in node.names}
+        elif isinstance(node, ast.Attribute) and getattr(node.value, "id", None) == "insemb" and ".cli" not in module:
+            names.add(home_of("insemb", node.attr))
     return (names & MODULES.keys()) - ENTRANCES
 
 
