@@ -29,6 +29,16 @@ def runs_folder(home: Path) -> Path:
     return home / "recipes"
 
 
+def severity_folder(home: Path) -> Path:
+    """Where recipes keep their severity models, each in a folder of its own."""
+    return home / "severity"
+
+
+def severity_slot(folder: Path) -> Slot:
+    """The model in one such folder."""
+    return Slot(folder / "severity")
+
+
 def _checked(name: str) -> str:
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", name.lower()):
         raise InsembError(f"{name!r} cannot name a model. Use letters, digits, - and _.")

@@ -9,6 +9,8 @@ import insemb
 from insemb import InsembError
 from insemb.recipes.recipe import read_recipe
 
+STORMS = 'severity.a = { noaa = 2020, target = "damage", '
+
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
@@ -38,6 +40,13 @@ from insemb.recipes.recipe import read_recipe
         ("threads = 1", 'encoding = "ansi-x"', "encoding: 'ansi-x' is not a text encoding"),
         ("threads = 1", 'mirrors.cellar = "ftp.example"', "mirrors.cellar: 'ftp.example' is not a web address"),
         ('[train]\ntext = "general.{lang}.txt"\ndim = 16\nepochs = 2', "", "has no general model of en. Add [train]"),
+        ("threads = 1", 'severity.target = "loss"', "severity.target: each model needs a table with a name"),
+        ("threads = 1", "severity.a.noaa = 2020", "severity.a.target: it is missing"),
+        ("threads = 1", STORMS + "folds = 1 }", "severity.a.folds: --folds must be from 2"),
+        ("threads = 1", STORMS + 'feature = "x" }', "severity.a.feature: there is no such key. Did you mean features?"),
+        ("threads = 1", STORMS + 'learners = ["lineair"] }', "severity.a.learners: 'lineair' is no choice"),
+        ("threads = 1", STORMS + 'embeddings = "de/general" }', "severity.a.embeddings: neither this recipe nor"),
+        ("threads = 1", STORMS + "regress = true }", "severity.a: --regress predicts"),
         ("threads = 1", "threads = " + "[" * 5000, "nested too deep"),
         ("threads = 1", "#" * (1 << 20), "is over 1 MB"),
     ],
@@ -74,7 +83,8 @@ def test_another_pivot_than_the_homes_is_refused(built):
 
 KEYS = """languages pivot encoding threads mirrors mirrors.noaa train train.nl train.nl.dumps train.vectors
 train.max_articles train.sample train.seed retrain retrain.celex retrain.fr.documents retrain.terms align align.en
-align.parallel align.dictionaries severity severity.a severity.a.data severity.a.noaa_years""".split()
+align.parallel align.dictionaries severity severity.a severity.a.data severity.a.noaa
+severity.a.target severity.a.classes severity.a.embeddings""".split()
 VALUES = [*'[] [[]] {} [{}] -1 1e999 true 2020-01-01 "" "." "*" "[" "{lang}" "all" "a.csv" "nl"'.split(), "9" * 400]
 
 

@@ -12,6 +12,7 @@ _DUMP_GB = tomllib.loads(Path(__file__).with_name("wikipedias.toml").read_text("
 DOWNLOAD_RATE = 5e6
 ACT_BYTES, ACT_TOKENS = 2e6, 100_000
 REPORT_BYTES, REPORT_TOKENS = 2e6, 40_000
+NOAA_YEAR_BYTES = 12e6
 _PAGE_BYTES, _PAGE_TOKENS, _SENTENCE_TOKENS = 20_000, 400, 25
 _XML_PER_TOKEN = 9e9 / 400e6
 _PROCESS = 200e6  # Python with the compiled code loaded.
@@ -95,6 +96,11 @@ def aligning(tokens: float) -> Estimate:
     """`tokens` are those of one side."""
     lines = tokens / _SENTENCE_TOKENS
     return Estimate(0, 75 * tokens, _PROCESS + 18_000 * lines, 2.4 + 7.8e-4 * lines)
+
+
+def fitting(size: float, budget: float) -> Estimate:
+    """`size` is that of the table as text. Tuning stops at the `budget`, and the final fit is assumed to add half."""
+    return Estimate(0, 50e6, 500e6 + 10 * size, 1.5 * budget + 10)
 
 
 def duration(seconds: float) -> str:

@@ -10,10 +10,19 @@ from insemb.recipes.step import Stamp, Step
 from insemb.sources.law.cellar import Celex, Cellar
 
 
-class FetchDump(Step):
+class Fetch(Step):
+    """It runs again if one of the `files` of its result has been deleted."""
+
+    downloads = True
+
+    def outputs(self, stamp: Stamp) -> Any:
+        return [name for name in stamp.result.get("files", []) if not (self.home / name).exists()]
+
+
+class FetchDump(Fetch):
     """The dump may be deleted after training. With `max_articles` it is only chosen here, and read as it arrives."""
 
-    kind, downloads = "download", True
+    kind = "download"
 
     @property
     def _whole(self) -> bool:
@@ -48,19 +57,16 @@ def _pinned(celex: Celex) -> str:
     return f"{celex}-original" if celex.version == "original" else str(celex)
 
 
-class FetchActs(Step):
+class FetchActs(Fetch):
     """Its result lists the texts for `retrain`, and for `align` the newest that the pivot has too."""
 
-    kind, downloads = "acts", True
+    kind = "acts"
 
     def inputs(self) -> dict[str, Any]:
         stages: dict[str, Any] = {"retrain": self.recipe.retrain, "align": self.recipe.align}
         wanted: dict[str, Any]
         wanted = {name: stage[self.subject].celex if self.subject in stage else [] for name, stage in stages.items()}
         return wanted | {"pivot": self.recipe.pivot}
-
-    def outputs(self, stamp: Stamp) -> Any:
-        return [name for name in stamp.result.get("files", []) if not (self.home / name).exists()]
 
     def work(self, new: Stamp, earlier: Stamp, threads: int) -> None:
         cellar, wanted = Cellar(self.home / "downloads" / "acts"), self.inputs()

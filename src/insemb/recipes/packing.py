@@ -12,19 +12,19 @@ from insemb.crosslingual.index import index_of
 from insemb.crosslingual.space import pivots, space_of
 from insemb.embedding.catalogue import load
 from insemb.errors import InsembError
-from insemb.home import Shelf, home_folder
-from insemb.recipes.packs import FORMAT_VERSION, LISTING, MEMBER, Pack, copy
+from insemb.home import Shelf, home_folder, severity_folder, severity_slot
+from insemb.recipes.packs import FORMAT_VERSION, LISTING, MEMBER, UNPACKED, Pack, copy
 from insemb.recipes.step import version_in
 from insemb.sources.files import as_list, reading
 from insemb.storage import PathLike
 from insemb.text.languages import LANGUAGES, language
 
+_OURS = (".npy", ".json", ".safetensors")
+
 
 def _shelves(home: Path, langs: list[str]) -> list[Shelf]:
     """An aligned language brings its pivot."""
     chosen = {language(code).code for code in langs} or {code for code in LANGUAGES if Shelf(home, code).model_names()}
-    if not chosen:
-        raise InsembError(f"There are no models in {home}. Build some, or name another folder with --home.")
     chosen |= {pivot for lang, pivot in pivots(home).items() if lang in chosen}
     return [Shelf(home, lang) for lang in sorted(chosen)]
 
@@ -51,15 +51,18 @@ def _versions(shelf: Shelf, model_ids: set[str | None]) -> list[Path]:
     return [folder for slot in slots if (folder := slot.current())]
 
 
-def _members(home: Path, shelves: list[Shelf], documents: bool) -> dict[str, Path]:
+def _members(home: Path, shelves: list[Shelf], fitted: list[Path], documents: bool) -> dict[str, Path]:
     model_ids = {version_in(slot) for shelf in shelves for slot in shelf.slots("models")}
     folders = [folder for shelf in shelves for folder in _versions(shelf, model_ids)]
     folders += [Corrections(home).folder, *(shelf.documents for shelf in shelves if documents)]
-    files = {path.relative_to(home).as_posix(): path for folder in folders for path in sorted(folder.rglob("*"))}
+    folders += filter(None, (severity_slot(folder).current() for folder in fitted))
+    paths = [path for folder in folders for path in sorted(folder.rglob("*")) if path.is_file()]
+    paths += [path for folder in fitted for path in folder.glob("report.html")]
+    files = {path.relative_to(home).as_posix(): path for path in paths}
     members = {name: path for name, path in files.items() if MEMBER.fullmatch(name)}
     for name, path in files.items():
-        if path.name == storage.MANIFEST and name not in members:
-            raise InsembError(f"{path.parents[1]} has a name that Windows does not allow. Give the model another.")
+        if name not in members and path.name[0] != "." and path.suffix in _OURS and path.stem != UNPACKED:
+            raise InsembError(f"A pack cannot hold the name {path}. Use small letters, digits, - and _ for a model.")
     return members
 
 
@@ -68,17 +71,21 @@ def pack(
 ) -> Pack:
     """Write all that queries need of `langs`, or of every language, to one file for `unpack`.
 
-    That includes the parallel texts and the corrections. With `documents`, the full text of the documents goes
+    That includes the parallel texts and the corrections, and without `langs` the home folder's severity models.
+    With `documents`, the full text of the documents goes
     along, so that whoever unpacks it can add to them and retrain.
     """
     folder, path = home_folder(home), Path(path)
-    shelves = _shelves(folder, as_list(langs))
+    shelves = _shelves(folder, langs := as_list(langs))
+    fitted = [each for each in sorted(severity_folder(folder).glob("*")) if not langs and severity_slot(each).current()]
+    if not shelves and not fitted:
+        raise InsembError(f"There are no models in {folder}. Build some, or name another folder with --home.")
     for shelf in shelves:
         load(shelf.lang, home=folder)
     with ExitStack() as stack:
-        for shelf in shelves:
-            stack.enter_context(storage.locked(shelf.folder))
-        members, files = _members(folder, shelves, documents), {}
+        for place in [shelf.folder for shelf in shelves] + [severity_slot(each).folder for each in fitted]:
+            stack.enter_context(storage.locked(place))
+        members, files = _members(folder, shelves, fitted, documents), {}
         total = sum(source.stat().st_size for source in members.values())
         file = stack.enter_context(storage.atomic_file(path))
         storage.require_space(path.resolve().parent, {"pack": total})

@@ -1,12 +1,13 @@
 """What a recipe asks for. All of it is checked as it is read."""
 
 import os
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from insemb.embedding.settings import Settings
-from insemb.recipes.section import Section
+from insemb.recipes.section import Section, setting_names
+from insemb.recipes.severities import Fitting, read_fittings
 from insemb.sources.collection import LISTS, is_address
 from insemb.sources.files import as_utf8, list_files
 from insemb.sources.law.cellar import Celex, is_celex
@@ -68,22 +69,7 @@ class Recipe:
     train: dict[str, Training] = field(default_factory=dict)
     retrain: dict[str, Retraining] = field(default_factory=dict)
     align: dict[str, Aligning] = field(default_factory=dict)
-
-
-def setting_names(kind: type[Any]) -> list[str]:
-    """Those of a dataclass of settings. The number of threads changes no result, and is set for the whole recipe."""
-    return [each.name for each in fields(kind) if each.name != "threads"]
-
-
-def read_settings(section: Section, kind: type[Any]) -> Any:
-    """A dataclass of plain settings, which checks its own ranges."""
-    values = {}
-    for each in fields(kind):
-        if each.name in setting_names(kind) and each.name in section:
-            values[each.name] = section.get(each.name, (get_args(each.type) or [each.type])[0])  # type: ignore[arg-type]
-            with section.blaming(each.name):
-                kind(**{each.name: values[each.name]})
-    return kind(**values)
+    severity: dict[str, Fitting] = field(default_factory=dict)
 
 
 def _by_language(top: Section, stage: str, keys: list[str], languages: list[str]) -> dict[str, Section]:
@@ -117,7 +103,7 @@ def _training(section: Section, lang: str, encoding: str) -> Training:
     if source != "dumps" and (idle := [key for key in _ARTICLES if key in section.values]):
         raise section.fault(idle[0], f"applies to Wikipedia, not to {source}. Leave it out.")
     options: dict[str, Any] = {"dumps": articles, "text": {"encoding": encoding}, "vectors": {}}
-    return Training(source, files, read_settings(section, Settings), options[source])
+    return Training(source, files, section.settings(Settings), options[source])
 
 
 def _acts(section: Section) -> list[Celex]:
@@ -157,7 +143,7 @@ def _documents(section: Section, languages: list[str]) -> Documents:
 
 
 def _retraining(section: Section, lang: str) -> Retraining:
-    seed = read_settings(section, Settings).seed
+    seed = section.settings(Settings).seed
     return Retraining(_documents(section, [lang]), _acts(section), section.files("terms", lang), seed)
 
 
@@ -191,7 +177,7 @@ def _mirrors(section: Section) -> dict[str, str | None]:
 
 def read_recipe(path: PathLike) -> Recipe:
     top = Section.read(Path(path))
-    top.allow(["languages", "pivot", "encoding", "threads", "mirrors", "train", "retrain", "align"])
+    top.allow(["languages", "pivot", "encoding", "threads", "mirrors", "train", "retrain", "align", "severity"])
     languages, encoding = _languages(top), top.get("encoding", str) or "utf-8"
     with top.blaming("pivot"):
         pivot = language(top.get("pivot", str) or "en").code
@@ -214,6 +200,7 @@ def read_recipe(path: PathLike) -> Recipe:
     recipe.documents = _documents(top.table("retrain"), languages)
     recipe.retrain = {lang: _retraining(section, lang) for lang, section in stages["retrain"].items()}
     recipe.align = {lang: _aligning(each, lang, pivot) for lang, each in stages["align"].items() if lang != pivot}
-    if not any(stages.values()):
+    recipe.severity = read_fittings(top.table("severity"), encoding)
+    if not any(stages.values()) and not recipe.severity:
         raise top.fault("train", "the recipe asks for nothing. Add [train], [retrain], [align] or [severity.NAME].")
     return recipe

@@ -46,7 +46,7 @@ class Run:
 def _forecast(steps: list[Step], refresh: bool) -> Run:
     status: dict[Step, str] = {}
     for step in steps:
-        moving = [each for each in step.needs if status[each] != UNCHANGED]
+        moving = [each for each in step.needs + step.after if status[each] != UNCHANGED]
         # Only reading and downloading show whether they bring a language anything new.
         certain = any(status[each] == TO_DO and not (each.downloads or isinstance(each, Sort)) for each in moving)
         if certain or (refresh and step.downloads) or not step.is_unchanged():
@@ -76,7 +76,7 @@ def _execute(steps: list[Step], runner: Runner, refresh: bool) -> Run:
     ranks: Callable[[], dict[Step, int]] = cache(lambda: {step: at for at, step in enumerate(by_urgency(steps))})
     while True:
         for step in list(waiting):
-            if all(need.name in ended for need in step.needs):
+            if all(need.name in ended for need in step.needs + step.after):
                 waiting.remove(step)
                 if outcome := _settled(step, ended, refresh and step.downloads):
                     ended[step.name] = outcome

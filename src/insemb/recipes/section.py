@@ -1,15 +1,17 @@
 """The tables of a recipe's TOML, read so that every fault is named with its key."""
 
 import glob
+import os
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import fields
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args, get_origin
 
 from insemb.errors import InsembError
-from insemb.sources.files import list_files, read_lines, reading, unpacked_blocks
+from insemb.sources.files import list_files, read_lines, unpacked_blocks
 
 MAX_BYTES = 1 << 20
 
@@ -19,6 +21,11 @@ _KINDS = {str: "text in quotes", int: "a whole number", float: "a number", bool:
 
 class RecipeError(InsembError):
     """A fault in a recipe, found before any work starts."""
+
+
+def setting_names(kind: type[Any]) -> list[str]:
+    """Those of a dataclass of settings. The number of threads is set for the whole recipe, and redoes no step."""
+    return [each.name for each in fields(kind) if each.name != "threads"]
 
 
 class Section:
@@ -89,6 +96,30 @@ class Section:
         found = self._owner(key).values.get(key, [])
         return [self._checked(key, each, kind) for each in (found if isinstance(found, list) else [found])]
 
+    def values_for(self, kind: type[Any]) -> dict[str, Any]:
+        """What is given here for the fields of a dataclass, in their types."""
+        values: dict[str, Any] = {}
+        for each in (each for each in fields(kind) if each.name in setting_names(kind) and each.name in self):
+            first = (get_args(each.type) or [each.type])[0]
+            if get_origin(each.type) not in (tuple, Sequence):
+                values[each.name] = self.get(each.name, first)  # type: ignore[arg-type]
+                continue
+            try:
+                values[each.name] = self.several(each.name, str)
+            except RecipeError:
+                if float not in get_args(first):
+                    raise
+                values[each.name] = self.several(each.name, float)
+        return values
+
+    def settings(self, kind: type[Value]) -> Value:
+        """A dataclass of settings, which checks its own ranges."""
+        values = self.values_for(kind)
+        for key, value in values.items():
+            with self.blaming(key):
+                kind(**{key: value})
+        return kind(**values)
+
     def table(self, key: str, inherits: bool = False) -> "Section":
         return Section(self.file, self.get(key, dict) or {}, self._full(key), self if inherits else None)
 
@@ -96,13 +127,15 @@ class Section:
         """Names count from the recipe's folder."""
         return Path(name).expanduser() if name[:2] == "~/" else self.file.absolute().parent / name
 
+    def has_path(self, name: str) -> bool:
+        return os.path.exists(self.path(name))  # noqa: PTH110 (pathlib raises for a name that is too long)
+
     def existing(self, key: str, name: str, lang: str = "") -> list[Path]:
         """The files and folders that a name stands for, which may hold `{lang}` and wildcards."""
         name = name.replace("{lang}", lang) if lang else name
         path, root = self.path(name), self.path(".")
         pattern = str(path) if name[:2] == "~/" else name
-        with self.blaming(key), reading(path):
-            found = [path] if path.exists() else [root / each for each in glob.glob(pattern, root_dir=root)]  # noqa: PTH207
+        found = [path] if self.has_path(name) else [root / each for each in glob.glob(pattern, root_dir=root)]  # noqa: PTH207
         if not found:
             raise self.fault(key, f"{path} does not exist. Names count from the recipe's folder.")
         return sorted(each.resolve() for each in found)

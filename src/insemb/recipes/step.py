@@ -80,7 +80,10 @@ def contents(files: dict[str, list[Any]]) -> list[str]:
 
 @dataclass(eq=False)
 class Step:
-    """`subject` is a language, or the name of a severity model. A step waits for those that it `needs`."""
+    """`subject` is a language, or the name of a severity model.
+
+    A step is blocked if one that it `needs` fails. For those in `after` it only waits.
+    """
 
     kind: ClassVar[str]
     downloads: ClassVar[bool] = False  # Such steps run one at a time, beside the others.
@@ -90,6 +93,7 @@ class Step:
     home: Path
     subject: str = ""
     needs: list["Step"] = field(default_factory=list)
+    after: list["Step"] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -114,6 +118,9 @@ class Step:
     def outputs(self, stamp: Stamp) -> Any:
         """What stands now where it writes, so that a result that was removed or replaced is made again."""
         return None
+
+    def check(self) -> None:
+        """Raise for a fault of the recipe that only its files show."""
 
     def work(self, new: Stamp, earlier: Stamp, threads: int) -> None:
         """Do the step, and fill in the `new` stamp's result and notes."""

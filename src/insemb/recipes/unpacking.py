@@ -10,7 +10,7 @@ from insemb import storage
 from insemb.crosslingual.space import pivots
 from insemb.errors import InsembError
 from insemb.home import Shelf, home_folder
-from insemb.recipes.packs import UNPACKED, Pack
+from insemb.recipes.packs import UNPACKED, Pack, having, lock_of, model_name
 from insemb.recipes.verifying import Archive, opened, verifying
 from insemb.storage import PathLike, Slot
 
@@ -74,9 +74,9 @@ def _check_home(archive: Archive, staged: Path, home: Path, same: set[str], repl
             'Nothing was changed. Use another --home, or first run: insemb align --forget "*"'
         )
     own = [
-        slot.replace("/models/", "/").replace("/bitext", "'s parallel text")
+        model_name(slot) or f"the parallel text of {slot[:2]}"
         for slot, version in archive.versions.items()
-        if slot.split("/")[1] in ("models", "bitext")
+        if (model_name(slot) or slot[2:] == "/bitext")
         and (folder := _current(Slot(home / slot)))
         and not (folder / UNPACKED).exists()
         and not (folder.name == version and slot in same)
@@ -138,11 +138,13 @@ def _install(archive: Archive, staged: Path, home: Path, same: set[str]) -> None
             if slot not in same:
                 (staged / slot / version / UNPACKED).touch()
                 changes.move(staged / slot / version, home / slot / version)
-        for name in archive.files:
-            if name.endswith(".txt") and not (home / name).exists():
+        for name in having("text", archive.files):
+            if not (home / name).exists():
                 changes.move(staged / name, home / name)
         for slot, version in archive.versions.items():
             changes.write(Slot(home / slot).pointer, version)
+        for name in having("report", archive.files):
+            changes.move(staged / name, home / name)
         for name in archive.lists:
             theirs = storage.read_manifest(staged / name)
             changes.write(home / name / storage.MANIFEST, _merged(theirs, home / name))
@@ -153,7 +155,7 @@ def _install(archive: Archive, staged: Path, home: Path, same: set[str]) -> None
 
 
 def _shadowed(models: list[str], home: Path) -> list[str]:
-    usual = {f"{name[:2]}/{Shelf(home, name[:2]).usual_name()}" for name in models}
+    usual = {f"{name[:2]}/{Shelf(home, name[:2]).usual_name()}" for name in models if name[2] == "/"}
     return [f"{name} is not in the pack, and queries still take it first." for name in sorted(usual - set(models))]
 
 
@@ -171,7 +173,7 @@ def unpack(path: PathLike, *, replace: bool = False, home: PathLike | None = Non
             storage.require_space(folder, needs)
             with verifying(path):
                 archive.extract(staged := staging / "files")
-            for name in sorted({each.partition("/")[0] for each in archive.files}):
+            for name in sorted(set(map(lock_of, archive.files))):
                 locks.enter_context(storage.locked(folder / name))
             same = {slot for slot in archive.versions if _is_here(archive, folder, slot)}
             _check_home(archive, staged, folder, same, replace)

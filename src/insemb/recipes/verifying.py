@@ -15,7 +15,7 @@ from insemb.crosslingual.corrections import Corrections
 from insemb.embedding.library import Library
 from insemb.embedding.model import Model
 from insemb.errors import InsembError
-from insemb.recipes.packs import FORMAT_VERSION, LISTING, MAX_FILES, MAX_LISTING_BYTES, MEMBER, copy
+from insemb.recipes.packs import FORMAT_VERSION, LISTING, MAX_FILES, MAX_LISTING_BYTES, MEMBER, copy, having, lock_of
 from insemb.sources.files import list_files, reading
 from insemb.text.languages import LANGUAGES
 
@@ -52,6 +52,7 @@ class Archive:
                 self._admit(entry)
         self._require(sorted(archive.namelist()) == sorted([*self.files, LISTING]), "a file is missing or there twice")
         self._require(self.versions, "it holds no model")
+        self._require({*map(lock_of, having("report", self.files))} <= self.versions.keys(), "a report has no model")
 
     def _require(self, condition: object, fault: str, entry: zipfile.ZipInfo | None = None) -> None:
         if not condition:
@@ -65,7 +66,7 @@ class Archive:
         if found["slot"]:
             version = self.versions.setdefault(found["slot"], found["id"])
             self._require(version == found["id"], "of a second version", entry)
-        else:
+        elif found["list"]:
             self.lists.add(found["list"])
 
     def extract(self, folder: Path) -> None:
@@ -93,6 +94,8 @@ class Archive:
     def _is_sound(self, folder: Path, lang: str, kind: str) -> bool:
         """A manifest's names become paths later, so they too must stay inside the home folder."""
         manifest = storage.read_manifest(folder)
+        if lang == "severity":  # Its files have checksums of their own, and reading them runs no code.
+            return bool(manifest["id"] == folder.name and manifest["kind"] == "severity")
         if manifest["id"] != folder.name or manifest.get("lang", lang) != lang:
             return False
         if kind == "models":
