@@ -75,6 +75,7 @@ if TYPE_CHECKING:
     from insemb.text.tokeniser import Token as Token
     from insemb.text.tokeniser import locate_tokens as locate_tokens
     from insemb.text.tokeniser import tokenise as tokenise
+    from insemb.web.server import serve as serve
 
 _PUBLIC = {
     "embedding.catalogue": "load models",
@@ -111,6 +112,7 @@ _PUBLIC = {
     "sources.collection": "read_act",
     "sources.corpus": "sentences",
     "sources.law.acts": "Act Provision",
+    "web.server": "serve",
     "text.term": "Term",
     "text.tokeniser": "Token locate_tokens tokenise",
 }

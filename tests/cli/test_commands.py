@@ -74,4 +74,4 @@ def test_heavy_packages_load_only_when_needed(model, line, heavy):
 
 
 def test_every_public_name_resolves():
-    assert all(getattr(insemb, name).__name__ == name for name in insemb.__all__)
+    assert all(getattr(insemb, name).__name__.rpartition(".")[2] == name for name in insemb.__all__)

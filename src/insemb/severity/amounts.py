@@ -30,7 +30,7 @@ def _signed(texts: Texts) -> NDArray[np.bool_]:
     return signed
 
 
-def _amounts(texts: Texts) -> tuple[Longs, Longs]:
+def find_amounts(texts: Texts) -> tuple[Longs, Longs]:
     """The first and last token of each amount."""
     tokens, marks = texts.tokens, texts.marks
     places = np.flatnonzero(marks & (NUMBER | SCALE | CURRENCY))
@@ -62,7 +62,7 @@ def _amounts(texts: Texts) -> tuple[Longs, Longs]:
 def mask_amounts(texts: Any, lang: str = "en") -> list[str]:
     """The texts with one fixed word in the place of each amount of money."""
     column = Texts.of(texts, lang)
-    first, last = _amounts(column)
+    first, last = find_amounts(column)
     source, spans = column.tokens.source, column.tokens.spans
     cuts = zip([0, *spans[last, 1].tolist()], [*spans[first, 0].tolist(), len(source)], strict=True)
     masked = MASK.encode().join(source[start:stop] for start, stop in cuts).decode().split("\n")

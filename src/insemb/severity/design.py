@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -79,7 +80,7 @@ class Bent(Stored):
         for at, column in enumerate(self.numbers.standardise(values).T):
             known = column[~np.isnan(column)]
             knots = np.unique(np.quantile(known, np.linspace(0, 1, ramps + 1))) if len(known) else known
-            edges += [(at, low, high) for low, high in zip(knots, knots[1:], strict=False) if len(knots) > 2]
+            edges += [(at, low, high) for low, high in pairwise(knots) if len(knots) > 2]
         columns, self.lows, self.highs = np.array(edges, np.float32).reshape(-1, 3).T
         self.columns: Longs = columns.astype(np.int64)
 

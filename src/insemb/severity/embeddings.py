@@ -1,21 +1,23 @@
 """From what `--embeddings` names to vectors or an encoder."""
 
-from contextlib import suppress
+from collections import defaultdict
 from pathlib import Path
 
 from insemb import progress
-from insemb.crosslingual.space import pair_of, pivots
+from insemb.crosslingual.space import bitext_of, pair_of, pivots
 from insemb.embedding.catalogue import load, shelf_of
 from insemb.embedding.model import Model
 from insemb.errors import InsembError
 from insemb.severity.design import Embedding
 from insemb.severity.encoders import BERT, Encoder
+from insemb.severity.glossing import Glosser
 from insemb.severity.texts import Texts
 from insemb.severity.vectors import MOST_WORDS, WordVectors
 from insemb.storage import PathLike
 from insemb.text.languages import LANGUAGES
 
 Name = PathLike | Model | None
+_LEAST_DICE = 0.15
 _FOREIGN_WORDS = 720_000  # In all other languages together.
 
 
@@ -59,19 +61,34 @@ def open_embedding(name: Name, texts: Texts, home: PathLike | None) -> Embedding
     return Encoder(BERT if str(name).lower() == "bert" else str(name), home)
 
 
-def aligned_vectors(model: Model) -> dict[str, WordVectors]:
-    """The vectors of each other aligned language, in the space of `model`."""
+def _links(other: Model, model: Model) -> dict[str, str]:
+    """The words of `model` that each word of `other` is linked with, if one of their languages is the pivot."""
+    partners = defaultdict(list)
+    for near, far, step in ((other, model, 1), (model, other, -1)):
+        if (bitext := bitext_of(near.shelf)) and bitext.pivot == far.lang:
+            sure = [link[:2] for link in bitext.links() if link[3] >= _LEAST_DICE]
+            for word, partner in (pair[:2][::step] for pair in (*bitext.dictionary, *sure)):
+                if word.isalpha() and partner.isalpha():
+                    partners[word].append(partner)
+    return {word: " ".join(each) for word, each in partners.items()}
+
+
+def glosser_for(model: Model, vectors: WordVectors, texts: Texts) -> Glosser | None:
+    """What reads the other languages that are aligned with that of `model`, if there are any."""
     home = model.shelf.home
     known = pivots(home)
     pivot = known.get(model.lang, model.lang)
     langs = sorted({pivot, *(lang for lang in known if known[lang] == pivot)} - {model.lang})
-    vectors = {}
+    others, links = {}, {}
     for lang in langs:
-        with suppress(InsembError):
+        try:
             other = load(lang, home=home)
             source, target = pair_of(other, model)
             most = min(MOST_WORDS, _FOREIGN_WORDS // len(langs))
-            vectors[lang] = WordVectors(other, most=most, rotation=source.rotation_to(target))
-    if lost := set(langs) - set(vectors):
-        progress.say(f"The model will not read {', '.join(sorted(lost))}. Run insemb align again to mend that.")
-    return vectors
+            links[lang], others[lang] = (
+                _links(other, model),
+                WordVectors(other, most=most, rotation=source.rotation_to(target)),
+            )
+        except InsembError as error:
+            progress.say(f"The model will not read {lang}. {error}")
+    return Glosser(vectors, others, links, texts) if others else None

@@ -17,7 +17,7 @@ from insemb.severity import explaining, stored
 from insemb.severity.encoders import Encoder
 from insemb.severity.explaining import ColumnEffect, Explanation, WordEffect
 from insemb.severity.familiarity import Familiarity
-from insemb.severity.glossing import Glosser
+from insemb.severity.glossing import READINGS, Glosser
 from insemb.severity.heads.amounts import Amounts
 from insemb.severity.heads.classes import Classes
 from insemb.severity.learners.problem import Doubles
@@ -33,10 +33,6 @@ MOST_EXPLAINED = 100_000
 _SLOT = "severity"
 _ROWS_A_BATCH = 4000
 _CHARACTERS_A_BATCH = 8_000_000
-
-
-def _joined(reasons: list[NDArray[np.object_]], rows: int) -> list[str]:
-    return ["; ".join(filter(None, each)) for each in zip(*reasons, [""] * rows, strict=True)]
 
 
 @dataclass(repr=False)
@@ -82,22 +78,27 @@ class SeverityModel(stored.Stored):
             )
         return np.full(len(frame), code)
 
-    def _readable(self, frame: pd.DataFrame, langs: NDArray[np.str_]) -> pd.DataFrame:
-        """The texts masked, and in the language of training."""
-        frame = self.schema.masked(frame).copy()
-        for lang in sorted(set(langs.tolist()) - {self.schema.lang}) if self.glosser else ():
-            for column in self.schema.texts:
-                assert self.glosser
-                frame.loc[langs == lang, column] = self.glosser.gloss(frame.loc[langs == lang, column].tolist(), lang)
-        return frame
+    def _readings(self, frame: pd.DataFrame, lang: str) -> list[pd.DataFrame]:
+        """The rows with their texts masked, and in the language of training."""
+        frame = self.schema.masked(frame)
+        if lang == self.schema.lang or not self.glosser:
+            return [frame]
+        texts = {column: self.glosser.readings(frame[column].tolist(), lang) for column in self.schema.texts}
+        return [frame.assign(**{column: each[at] for column, each in texts.items()}) for at in range(READINGS)]
 
     def _predict(self, frame: pd.DataFrame, lang: str | None, absent: list[str]) -> pd.DataFrame:
-        langs = self._languages(frame, lang)
-        frame = self._readable(frame, langs)
-        names = {code: f"text in {language(code).name}" * (code != self.schema.lang) for code in set(langs.tolist())}
-        reasons = [np.array([names[code] for code in langs.tolist()], object), *self.familiarity.reasons(frame)]
-        reasons += [np.full(len(frame), f"no column {column}", object) for column in absent]
-        return pd.DataFrame(self.predictor.predict(frame)[0] | {"unfamiliar": _joined(reasons, len(frame))})
+        langs, parts = self._languages(frame, lang), []
+        for code in sorted(set(langs.tolist())):
+            readings = self._readings(frame[langs == code], code)
+            notes = [f"text in {language(code).name}"] * (code != self.schema.lang) + [
+                f"no column {name}" for name in absent
+            ]
+            reasons = zip(*self.familiarity.reasons(readings[0]), [""] * len(readings[0]), strict=True)
+            unfamiliar = ["; ".join(dict.fromkeys(filter(None, (*notes, *each)))) for each in reasons]
+            parts.append(
+                pd.DataFrame(self.predictor.predict(*readings)[0] | {"unfamiliar": unfamiliar}, readings[0].index)
+            )
+        return pd.concat(parts).sort_index()
 
     def predict(self, data: Data, *, mean: bool = False, lang: str | None = None) -> pd.DataFrame:
         """A row for each row of a table, in order. With `mean`, the prediction is the mean and not the median."""
@@ -162,9 +163,7 @@ class SeverityModel(stored.Stored):
         lang = str(self._languages(frame, lang)[0])
 
         def score(variants: pd.DataFrame) -> Doubles:
-            return np.asarray(
-                self.predictor.predict(self._readable(variants, np.full(len(variants), lang)))[0]["score"]
-            )
+            return np.asarray(self.predictor.predict(*self._readings(variants, lang))[0]["score"])
 
         result = self._predict(frame, lang, []).to_dict("records")[0]
         return Explanation(
@@ -195,7 +194,7 @@ class SeverityModel(stored.Stored):
         def score(rows: pd.DataFrame) -> Doubles:
             batches = np.array_split(np.arange(len(rows)), 1 + len(rows) // _ROWS_A_BATCH)
             return np.concatenate(
-                [self.predictor.predict(rows.iloc[each], core_count())[0]["score"] for each in batches]
+                [self.predictor.predict(rows.iloc[each], threads=core_count())[0]["score"] for each in batches]
             )
 
         words, columns = (

@@ -13,11 +13,10 @@ from insemb.embedding.catalogue import shelf_of
 from insemb.embedding.model import Model
 from insemb.errors import InsembError, require_extra
 from insemb.severity.design import Embedding
-from insemb.severity.embeddings import Name, aligned_vectors, language_of, open_embedding, stored_model
+from insemb.severity.embeddings import Name, glosser_for, language_of, open_embedding, stored_model
 from insemb.severity.encoders import VISION, Encoder
 from insemb.severity.familiarity import Familiarity
 from insemb.severity.fitting import fit_all
-from insemb.severity.glossing import Glosser
 from insemb.severity.model import REPORT, SeverityModel, slot_in
 from insemb.severity.report import report
 from insemb.severity.request import Request
@@ -90,19 +89,18 @@ def train(
     schema, frame, texts = study.schema, study.frame, _texts(study)
     embedding, vision = open_embedding(embeddings, texts, home), Encoder(image_encoder, home) if schema.images else None
     source = stored_model(embeddings, schema.lang, home)
-    others = aligned_vectors(source) if source else {}
+    glosser = glosser_for(source, embedding, texts) if source and isinstance(embedding, WordVectors) else None
     predictor, folds = fit_all(study, embedding, vision, settings)
     assert predictor
     validation = Validation(study, folds)
     typical = {name: frame[name].median() if frame[name].notna().mean() > 0.5 else np.nan for name in schema.numbers}
     typical |= {name: frame[name].mode().iloc[0] for name in schema.categories}
     facts = study.facts | {
-        "languages": [schema.lang, *others],
+        "languages": [schema.lang, *(glosser.others if glosser else ())],
         "embeddings": _source(embedding),
         "image_encoder": _source(vision),
         "settings": asdict(settings),
     }
-    glosser = Glosser(embedding, others, texts) if others and isinstance(embedding, WordVectors) else None
     familiarity = Familiarity(schema, frame, study.outcomes.groups)
     model = SeverityModel(predictor, familiarity, glosser, typical, facts, validation.summary(), validation.held_out())
     model.record_effects(frame)

@@ -12,6 +12,10 @@ from insemb.severity.features.base import Feature
 _MOST_LEVELS = 2000
 
 
+def _skew(values: Any) -> float:
+    return float(abs((((values - values.mean()) / values.std()) ** 3).mean()))
+
+
 class Numbers(Feature):
     """Standardised numbers, on a logarithmic scale where they are skewed, and a flag for those that may be missing.
 
@@ -31,8 +35,8 @@ class Numbers(Feature):
     def _describe(known: Any) -> tuple[float, ...]:
         if not len(known) or known.min() == known.max():
             return 0, 0, 1, 0, 0
-        skewed = abs((((known - known.mean()) / known.std()) ** 3).mean()) > 1.5
-        knee = np.quantile(abs(known[known != 0]), 0.05) if skewed else 0
+        knee = np.quantile(abs(known[known != 0]), 0.05) / 2
+        knee *= _skew(known) > max(0.75, 1.5 * _skew(np.arcsinh(known / knee)))
         scaled = np.arcsinh(known / knee) if knee else known
         mean, spread = scaled.mean(), scaled.std()
         return (

@@ -15,7 +15,7 @@ _SCALES = {"hun": 1e2, "hon": 1e2, "tho": 1e3, "tau": 1e3, "dui": 1e3, "mil": 1e
 _FEWEST_TEXTS = 8
 
 
-def _quantities(texts: Texts) -> tuple[Longs, Floats, list[str]]:
+def find_quantities(texts: Texts) -> tuple[Longs, Floats, list[str]]:
     """For each number that counts something: its text, its value, and the stem of what it counts."""
     tokens = texts.tokens
     places = np.flatnonzero(texts.marks & NUMBER)
@@ -42,7 +42,7 @@ class Mentions(TextFeature):
         self.lang, self.units = lang, units
 
     def _learn(self, texts: Texts) -> None:
-        owners, _, units = _quantities(texts)
+        owners, _, units = find_quantities(texts)
         holders = pd.DataFrame({"text": owners, "unit": units}).drop_duplicates()["unit"].value_counts()
         self.units_: list[str] = holders.index[holders >= _FEWEST_TEXTS][: self.units].tolist()
         self.names_ = [*_COUNTS, *(f"most {unit}" for unit in self.units_)]
@@ -59,7 +59,7 @@ class Mentions(TextFeature):
         names = capitals & ~np.roll(capitals, 1) & (tokens.joints_before != END) & ~times
         for column, found in enumerate([slice(None), tokens.joints == END, names, times, texts.marks & NUMBER > 0]):
             result[:, column] = np.bincount(tokens.lines[found], minlength=len(result))
-        owners, values, units = _quantities(texts)
+        owners, values, units = find_quantities(texts)
         known = {unit: column for column, unit in enumerate(self.units_, len(_COUNTS))}
         columns = np.array([known.get(unit, -1) for unit in units], int)
         np.maximum.at(result, (owners[columns >= 0], columns[columns >= 0]), values[columns >= 0])

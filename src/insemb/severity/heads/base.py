@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from insemb.compiled import Longs
 from insemb.severity.design import Design
@@ -32,7 +33,11 @@ class Outcomes:
 
     def layout(self, seed: int) -> tuple[Doubles, Longs, Longs | None]:
         """A problem's weights, folds and events."""
-        return np.ones(len(self.y)), deal(self.groups, INNER_FOLDS, seed + 1), self.groups if self.events else None
+        # An effect of their own would explain everything about events whose rows share one outcome.
+        ranks = pd.Series(self.y).rank()
+        varies = ranks.groupby(self.groups).var().mean() > 0.02 * ranks.var()
+        events = self.groups if self.events and varies else None
+        return np.ones(len(self.y)), deal(self.groups, INNER_FOLDS, seed + 1), events
 
 
 class Head(Stored):

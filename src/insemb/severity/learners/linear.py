@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg.lapack import strtri
 from scipy.sparse.linalg import LinearOperator, cg
 
 from insemb.compiled import Floats, Longs
@@ -18,56 +19,70 @@ from insemb.severity.stored import Stored
 _ROUNDS = 7
 _SIMULATIONS = 7
 _EVENT_SHARE = 0.3
+_HEAVY = 200
 _PRIOR = 0.5  # The precision of the logarithm of a variance around its first guess.
 
 
 class _System:
-    """The blocks side by side, the sparse ones first. `places[b]` are the columns of block `b`."""
+    """The blocks side by side, the sparse ones first. `places[b]` are the columns of block `b`.
 
-    def __init__(self, matrices: list[Floats]) -> None:
+    The dense columns and the sparse ones that many rows have are the `heavy` ones. They are nearly collinear, so the
+    solver works in coordinates in which they are orthogonal under `weights`.
+    """
+
+    def __init__(self, matrices: list[Floats], weights: Doubles) -> None:
         order = sorted(range(len(matrices)), key=lambda at: not sparse.issparse(matrices[at]))
         widths = [matrices[at].shape[1] for at in order]
         self.places = dict(zip(order, (slice(*ends) for ends in pairwise(np.cumsum([0, *widths]))), strict=True))
         self.owners: Longs = np.repeat(order, widths)
-        empty = sparse.csr_array((matrices[0].shape[0], 0), dtype=np.float32)
+        empty = sparse.csr_array((len(weights), 0), dtype=np.float32)
         self.sparse = sparse.hstack([empty, *filter(sparse.issparse, matrices)], format="csr", dtype=np.float32)
         self.dense = np.hstack([each for each in matrices if not sparse.issparse(each)], dtype=np.float32)
-        self._squares = self.sparse.power(2), self.dense**2
+        squares = self.sparse.power(2)
+        self.energies = np.append(squares.sum(axis=0), np.einsum("ij,ij->j", self.dense, self.dense)) / len(weights)
+        self._diagonal = np.append(squares.T @ weights, np.zeros(self.dense.shape[1]))
+        common = np.argsort(-self._diagonal[: self.sparse.shape[1]], kind="stable")[:_HEAVY]
+        self._heavy = np.append(common, np.arange(self.sparse.shape[1], len(self.owners)))
+        self._gram = np.zeros((len(self._heavy), len(self._heavy)))
+        for start in range(0, len(weights), 10_000):
+            rows = slice(start, start + 10_000)
+            columns = np.hstack([self.sparse[rows][:, common].toarray(), self.dense[rows]])
+            columns *= np.sqrt(weights[rows, None]).astype(np.float32)
+            self._gram += columns.T @ columns
 
     def times(self, coefficients: Floats) -> Floats:
         split = self.sparse.shape[1]
         return np.asarray(self.sparse @ coefficients[:split] + self.dense @ coefficients[split:])
 
     def _back(self, rows: Floats) -> Floats:
-        return np.vstack([self.sparse.T @ rows, self.dense.T @ rows])
-
-    def energies(self, weights: Floats) -> Floats:
-        """The weighted sum of squares of each column."""
-        return np.concatenate([squares.T @ weights for squares in self._squares])
+        return np.vstack([self.sparse.T @ rows, (rows.T @ self.dense).T])
 
     def solve(self, variances: Doubles, targets: Doubles, weights: Doubles, start: Floats, tolerance: float) -> Floats:
         """The ridge coefficients for each column of `targets` and `weights`."""
         each, penalties = weights.astype(np.float32), (1 / variances[self.owners, None]).astype(np.float32)
-        scale = 1 / np.sqrt(self.energies(each) + penalties)
+        scale = (1 / np.sqrt(self._diagonal[:, None] + penalties)).astype(np.float32)
+        root = np.linalg.cholesky(self._gram + np.diag(penalties[self._heavy, 0] + 1e-4 * self._gram.diagonal()))
+        inverse = strtri(root.astype(np.float32), lower=1)[0]
+
+        def turned(values: Floats, heavy: Floats, light: Floats = scale) -> Floats:
+            result = values * light
+            result[self._heavy] = heavy @ values[self._heavy]
+            return result
 
         def product(flat: Floats) -> Floats:
-            coefficients = flat.reshape(start.shape) * scale
-            result = self._back(each * self.times(coefficients))
-            coefficients *= penalties
-            result += coefficients
-            result *= scale
-            return result.ravel()
+            coefficients = turned(flat.reshape(start.shape), inverse.T)
+            return turned(self._back(each * self.times(coefficients)) + penalties * coefficients, inverse).ravel()
 
         operator = LinearOperator((start.size, start.size), product, dtype=np.float32)
-        right = (scale * self._back(each * targets.astype(np.float32))).ravel()
-        solution = cg(operator, right, (start / scale).ravel(), rtol=tolerance, maxiter=150)[0]
-        return np.asarray(solution.reshape(start.shape) * scale, np.float32)
+        right = turned(self._back(each * targets.astype(np.float32)), inverse).ravel()
+        solution = cg(operator, right, turned(start, root.T, 1 / scale).ravel(), rtol=tolerance, maxiter=300)[0]
+        return turned(solution.reshape(start.shape).astype(np.float32), inverse.T)
 
 
 def _estimate(system: _System, problem: Problem, centre: float, shares: Doubles, seed: int) -> Doubles:
     """Each block's variance relative to the noise. The last block is the intercept."""
     random, rows, blocks = np.random.default_rng(seed), len(problem.y), len(shares)
-    energies = np.bincount(system.owners, system.energies(np.full(rows, 1 / rows, np.float32)), blocks)
+    energies = np.bincount(system.owners, system.energies, blocks)
     guesses = problem.signal * shares / shares.sum() / np.maximum(energies, 1e-2)
     guesses[-1] = 100
     variances = guesses.copy()
@@ -81,7 +96,7 @@ def _estimate(system: _System, problem: Problem, centre: float, shares: Doubles,
         true = drawn * np.sqrt(variances * (np.arange(blocks) < blocks - 1))[system.owners, None].astype(np.float32)
         simulated = system.times(true) + noise / np.sqrt(np.maximum(weights, 1e-9))[:, None]
         targets = np.column_stack([(target - centre) / spread, simulated])
-        fitted = system.solve(variances, targets, weights[:, None], fitted, 3e-3)
+        fitted = system.solve(variances, targets, weights[:, None], fitted, 1e-2)
         predicted = system.times(fitted)
         scores, left = centre + spread * predicted[:, 0], weights @ (targets - predicted) ** 2
         sizes = [fitted[:, 0] ** 2 * left[1:].mean() / max(left[0], 1e-9), (fitted[:, 1:] ** 2).mean(axis=1)]
@@ -105,8 +120,8 @@ class Linear(Stored):
             matrices.append(
                 sparse.csr_array((np.ones(len(shared)), (shared, events)), (rows, events.max(initial=0) + 1))
             )
-        system = _System([*matrices, np.ones((rows, 1), np.float32)])
         target, weights = problem.working(np.zeros(rows))
+        system = _System([*matrices, np.ones((rows, 1), np.float32)], weights)
         centre = float(np.average(target, weights=weights))
         priors = [*(block.share for block in design.blocks), *[_EVENT_SHARE] * (problem.events is not None), 0]
         variances = _estimate(system, problem, centre, np.array(priors), seed)
@@ -115,7 +130,7 @@ class Linear(Stored):
         fitted = np.zeros((len(system.owners), trained.shape[1]), np.float32)
         for _ in range(problem.steps):
             targets, weights = problem.working(centre + system.times(fitted).astype(float))
-            fitted = system.solve(variances, targets - centre, weights * trained, fitted, 1e-3)
+            fitted = system.solve(variances, targets - centre, weights * trained, fitted, 3e-3)
         by_block = [fitted[system.places[at]] for at in range(len(design.blocks))]
         self.coefficients = [np.ascontiguousarray(each[:, -1]) for each in by_block]
         self.intercept = centre + float(fitted[-1, -1])

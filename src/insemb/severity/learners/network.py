@@ -18,7 +18,7 @@ _PRESETS: dict[str, list[dict[str, Any]]] = {
     "search": [
         _PAPER | {"width": width, "dropout": dropout} for width, dropout in product((25, 100, 300, 600), (0.0, 0.2))
     ],
-    "modern": [{"width": 64, "depth": 2, "dropout": 0.2, "copies": 3, "rate": 3e-3, "decay": 0.3}],
+    "modern": [{"width": 64, "depth": 2, "dropout": 0.3, "copies": 3, "rate": 2e-3, "decay": 1.0}],
 }
 _ROWS_AT_ONCE = 8192
 
