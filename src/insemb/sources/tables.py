@@ -3,7 +3,7 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -70,19 +70,20 @@ def split_rows(lines: list[str], width: int = 2, separators: str = SEPARATORS) -
     return _split(lines, likeliest_separator(lines, width, separators) or "\t")
 
 
-def read_sheet(path: Path) -> tuple[list[list[Any]], list[str]]:
-    """The cells of a workbook's first sheet that holds any, and the names of that sheet and the later ones."""
-    from python_calamine import CalamineError, CalamineWorkbook
+def read_sheets(path: Path) -> Iterator[tuple[str, list[list[Any]]]]:
+    """The name and the cells of each sheet that is visible and holds any."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
         with reading(path), path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-            for index in range(len(book.sheet_names)):
-                if cells := book.get_sheet_by_index(index, load_merged_cells=False).to_python(skip_empty_area=False):
-                    return cells, book.sheet_names[index:]
+            for sheet in (each for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible):
+                if cells := book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(
+                    skip_empty_area=False
+                ):
+                    yield sheet.name, cells
     except CalamineError as error:
         raise InsembError(f"{path} cannot be opened as a workbook ({error}). Save it again, as .xlsx.") from error
-    return [], []
 
 
 def cell_text(cell: object) -> str:
@@ -93,7 +94,8 @@ def read_rows(path: Path, encoding: str = "utf-8", separators: str = SEPARATORS,
     """The rows of a delimited text file, or of the first sheet of a workbook."""
     if path.suffix.lower() not in SPREADSHEETS:
         return split_rows(read_lines(path, encoding, errors), 2, separators)
-    return _tidy(enumerate((list(map(cell_text, row)) for row in read_sheet(path)[0]), 1))
+    _, sheet = next(read_sheets(path), ("", []))
+    return _tidy(enumerate((list(map(cell_text, row)) for row in sheet), 1))
 
 
 def _guard(cell: object) -> object:

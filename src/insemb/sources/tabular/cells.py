@@ -4,6 +4,7 @@ import re
 import tomllib
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from importlib.resources import files
 from typing import Any, TypeAlias
 
@@ -37,6 +38,7 @@ class CellError(Exception):
         self.row, self.problem = int(row), problem
 
 
+@lru_cache(1 << 12)
 def key(name: str) -> str:
     """A column's name without its letter case and spacing."""
     return re.sub(r"[\s_.\-\ufeff]+", "", unicodedata.normalize("NFKC", name).casefold()) or name

@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Real
+from numbers import Number
 from typing import Any, Literal
 
 import numpy as np
@@ -35,6 +36,7 @@ from insemb.sources.tabular.numbers import NO_NUMBER, Hint, Numerals, parse_numb
 Kind = Literal["number", "date", "category", "text", "empty"]
 FORMULA = "[" + "".join(f"\\x{ord(start):02x}" for start in FORMULA_STARTS) + "]"
 _PLAIN_NUMBER = re.compile(r"\+?(-?)0*(\d+)(?:[.,](\d*?)0*)?")
+_SIMPLE_LABEL = r"[1-9]\d*|[[:alpha:]][\w/-]*\d[\w/-]*"
 _MOSTLY = 0.8
 
 
@@ -54,10 +56,10 @@ def _text(cell: object) -> str:
 
 def label(text: str) -> str:
     """The spelling that a value has in every file format."""
-    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    text = " ".join(unicodedata.normalize("NFKC", text).casefold().replace("–", "-").split())
     if len(text) < 40 and (number := _PLAIN_NUMBER.fullmatch(text)):
         return f"{number[1]}{number[2]}.{number[3] or ''}".removesuffix(".")
-    return "" if text in MISSING else text
+    return "" if text in MISSING else text.removesuffix(".")
 
 
 class Column:
@@ -84,6 +86,8 @@ class Column:
         series = self._series
         if series.dtype.kind in "iu" or pd.api.types.infer_dtype(series) == "string":
             return pa.array(series, from_pandas=True).cast(pa.large_string()).fill_null("")
+        if series.dtype == np.float64 and (series.dropna().abs() < 2**53).all() and not (series % 1).any():
+            return pa.array(series, from_pandas=True).cast(pa.int64()).cast(pa.large_string()).fill_null("")
         if series.dtype == np.float32:  # Its shortest spelling: 0.1, not 0.100000001490116.
             series = series.astype(str).astype(float)
         cells = zip(series.tolist(), series.isna().tolist(), strict=True)
@@ -109,7 +113,7 @@ class Column:
                 values = np.where(among(self._strings, [""]), np.nan, values)
         elif self._series.dtype == object:  # Cells that are numbers already have no say in how the rest is read.
             cells = self._series.to_numpy()
-            native = np.array([isinstance(cell, Real) for cell in cells], bool) & ~among(self._strings, [""])
+            native = np.array([isinstance(cell, Number) for cell in cells], bool) & ~among(self._strings, [""])
             rest = pc.if_else(native, "", self._strings)
             values = parse_numbers(rest, conventions.decimal, conventions.decimal_hint, self._money).copy()
             values[native] = cells[native]
@@ -128,14 +132,33 @@ class Column:
         cells = pc.utf8_trim_whitespace(self._strings)
         return ["" if len(text) < 8 and text.lower() in MISSING else text for text in cells.to_pylist()]
 
+    def _by_value(self, different: Strings) -> "Column":
+        """The column as numbers or dates, if it spells them in some way of its own."""
+        sample = pc.utf8_trim_whitespace(spread(different))
+        if (matches(sample, r".{0,30}\d.{0,30}") & ~matches(sample, r"-?\d+")).mean() > 0.3:
+            with suppress(CellError):
+                if (kind := self.kind()) == "date":
+                    return Column(pd.Series(self.dates()))
+                if kind == "number" and not matches(sample, r"(?i)\d+[a-z]").any():  # 10B may be a code.
+                    return Column(pd.Series(self.numbers()))
+        return self
+
     def categories(self) -> NDArray[np.object_]:
+        places: NDArray[np.integer]
         if self._numeric or self._dated:
             places, values = pd.factorize(self._series, use_na_sentinel=False)
             different = Column(pd.Series(values), unknown=self._unknown)._strings
         else:
             different, places = distinct(self._strings)
-        labels = map(label, different.to_pylist())
-        return np.array([self._same.get(each, each) for each in labels], object)[places]
+            if len(different) and (column := self._by_value(different)) is not self:
+                return column.categories()
+        # Ids come in millions, and most need only their letter case changed.
+        labels = pc.ascii_lower(different).to_numpy(zero_copy_only=False)
+        hard = ~matches(different, _SIMPLE_LABEL)
+        labels[hard] = [label(text) for text in different.filter(hard).to_pylist()]
+        for spelling, meaning in self._same.items():
+            labels[labels == spelling] = meaning
+        return np.asarray(labels[places])
 
     def currencies(self) -> list[str]:
         if self._numeric or self._dated:

@@ -33,7 +33,7 @@ def _mapped(labels: Labels, change: Callable[[str], str]) -> Labels:
 
 
 def _months(years: Floats, months: Floats | float) -> Times:
-    return ((years - 1970) * 12 + months - 1).astype("timedelta64[M]") + np.datetime64("1970-01", "M")
+    return np.asarray(((years - 1970) * 12 + months - 1).astype("timedelta64[M]") + np.datetime64("1970-01", "M"))
 
 
 def _seconds(count: Floats) -> NDArray[np.timedelta64]:
@@ -117,7 +117,7 @@ class _Noaa(Derived):
         return np.where(states == "XX", _mapped(self._labels("WFO"), lambda office: _OFFICES.get(office, "XX")), states)
 
     def place(self) -> Labels:
-        names = _mapped(self._labels("CZ_NAME"), lambda name: re.sub(r" (\(zone\)|co\.|par\.)$", "", name).title())
+        names = _mapped(self._labels("CZ_NAME"), lambda name: re.sub(r" (\(zone\)|co|par)$", "", name).title())
         return _mapped(names + ", " + self.region(), lambda place: place.strip(", "))
 
     def event(self) -> Labels:
@@ -175,7 +175,7 @@ class _Nfip(Derived):
         """The named flood of a year. Other claims stay together by state and month."""
         names, months = self._labels("floodEvent"), self.start().astype("datetime64[M]").astype(str).astype(object)
         named = names + " " + _mapped(months, lambda month: month[:4])
-        return np.where(np.isin(names, _UNNAMED_FLOODS), self.region() + " " + months, named)
+        return np.asarray(np.where(np.isin(names, _UNNAMED_FLOODS), self.region() + " " + months, named))
 
     def building_age(self) -> Floats:
         built = self._dates("originalConstructionDate")
@@ -190,7 +190,7 @@ def overlapping(perils: Labels, start: Times, end: Times) -> Labels:
     rows = rows.sort_values(["peril", "start"], kind="stable")
     reach = rows.groupby("peril")["end"].cummax().groupby(rows["peril"]).shift()
     first: Any = rows["start"].where(~(rows["start"] <= reach)).ffill()
-    labels = np.full(len(perils), "", object)
+    labels: Labels = np.full(len(perils), "", object)
     labels[rows.index] = rows["peril"].to_numpy(object) + " " + first.to_numpy("datetime64[D]").astype(str)
     return labels
 

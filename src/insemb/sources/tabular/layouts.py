@@ -31,7 +31,7 @@ class Format:
 
     def __init__(self, code: str, entry: dict[str, Any]) -> None:
         self.code, self.entry = code, entry
-        self.day_first: bool = entry["day_first"]
+        self.day_first: bool | None = entry.get("day_first")
         self.signs = set(map(key, entry["signs"]))
         self._aliases = {key(name): names for names in entry["aliases"] for name in names}
 

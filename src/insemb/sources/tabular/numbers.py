@@ -37,6 +37,7 @@ _DIGITS = {
     ".": r"(\d*|[1-9]\d{0,2}(,\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?",
     ",": r"(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?",
 }
+_GAPS = strings(spell(word) for word in UNKNOWN for spell in (str.lower, str.upper, str.capitalize))
 _OTHER = {".": ",", ",": "."}
 _NAMES = {".": "point", ",": "comma"}
 NO_NUMBER = "which is no number. Correct it, or empty the cell if the value is unknown"
@@ -99,7 +100,8 @@ class Numerals:
         row = int(open_to_both.argmax())
         mark = self._digits[row].as_py()[-4]
         scaled = self._part["scale"][row].as_py() or self._part["power"][row].as_py()
-        if self._priced[row] and not scaled:  # Money has no third decimal.
+        sign = CURRENCIES.get(self._sign[row].as_py())
+        if sign and not scaled and (mark == "," or sign == "EUR"):  # Money has no third decimal.
             return _OTHER[mark]
         # Whoever writes 12.500 for twelve and a half writes 800.000, not 800.
         grouped = matches(self._digits, r"\d+\.\d\d0").any() and matches(self._digits, r"[1-9]\d{0,2}").any()
@@ -131,10 +133,12 @@ class Numerals:
 
 def _plain(cells: Strings, mark: str) -> Floats:
     """Raises ArrowInvalid unless every cell is empty or has just digits and this decimal mark."""
+    if pc.any(pc.or_(pc.starts_with(cells, " "), pc.ends_with(cells, " "))).as_py():
+        cells = pc.ascii_trim_whitespace(cells)
+    if pc.any(gaps := pc.is_in(cells, _GAPS)).as_py():
+        cells = pc.if_else(gaps, None, cells)
     if mark == ",":
         cells = pc.replace_substring(pc.replace_substring(cells, ".", "x"), ",", ".")
-    if pc.any(gaps := pc.is_in(cells, strings(["", "NA"]))).as_py():
-        cells = pc.if_else(gaps, None, cells)
     return np.asarray(cells.cast(pa.float64()).to_numpy(zero_copy_only=False))
 
 

@@ -97,13 +97,12 @@ class Part:
         aliases = self.format.aliases(name) if self.format else []
         return next((found[0] for each in (name, *aliases) if (found := self.names.like(each))), None)
 
-    def read(self, name: str, how: Callable[[Column], Result]) -> Result:
-        """A column of the file, read by one of Column's methods. One that the file lacks is unknown throughout."""
+    def read(self, name: str, how: Callable[[Column], Result], derived: Column | None = None) -> Result:
+        """A column, read by one of Column's methods. One that the file lacks is unknown throughout."""
         real = self.find(name)
-        column = self.own(real) if real else Column(pd.Series(np.full(len(self), np.nan)))
+        column = derived or (self.own(real) if real else Column(pd.Series(np.full(len(self), np.nan))))
         try:
             return how(column)
         except CellError as error:
-            raise InsembError(
-                f"{self.where(error.row)}: {real} is {column.shown(error.row)}, {error.problem}."
-            ) from None
+            cell = f"{real or name} is {column.shown(error.row)}"
+            raise InsembError(f"{self.where(error.row)}: {cell}, {error.problem}.") from None

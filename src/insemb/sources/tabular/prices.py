@@ -11,9 +11,11 @@ from insemb.errors import InsembError
 from insemb.sources.tabular.cells import Floats, key
 from insemb.sources.tabular.table import Data, Table, read_table
 
-_TIME = re.compile("year|jahr|jaar|ann[eé]e|anno|año|date|datum|timeperiod|time|period|month")
+_YEAR = re.compile("year|jahr|jaar|ann[eé]e|anno|año")
+_TIME = re.compile(f"{_YEAR.pattern}|date|datum|timeperiod|time|period|month")
 _INDEX = re.compile("annual|cpi|hicp|vpi|ind(ex|ice)|deflator|value|price")
 _PERIOD = re.compile("month|monat|maand|mois|quarter|period")
+_FALL = 0.25
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 
@@ -33,15 +35,14 @@ class PriceIndex:
             listed = ", ".join(map(str, absent[:10])) + ", …" * (len(absent) > 10)
             raise InsembError(f"{self.name} has no index for {listed}. Add a row for each year that is needed.")
         levels = np.array([self.levels.get(year, np.nan) for year in different.tolist()], float)
-        return (self.levels[to_year] / levels)[places]
+        return np.asarray(self.levels[to_year] / levels[places])
 
 
 def _columns(table: Table) -> tuple[str, list[str]]:
     """The column of years or dates, and that of the index, or one for each month."""
-    named = sorted((found.start(), not key(name).startswith(("year", "ja", "an")), place, name)
-                   for place, name in enumerate(table.columns) if (found := _TIME.search(key(name))))  # fmt: skip
     dated = [name for name in table.columns if table.kind(name) == "date"]
-    time = [*dated, *(name for *_, name in named), *table.columns][0]
+    named = [name for pattern in (_YEAR, _TIME) for name in table.columns if pattern.match(key(name))]
+    time = [*dated, *named, *table.columns][0]
     numeric = [name for name in table.columns if name != time and table.kind(name) == "number"]
     numeric = [name for name in numeric if not _TIME.fullmatch(key(name)) and not _PERIOD.fullmatch(key(name))]
     if len(months := [name for name in numeric if key(name)[:3] in _MONTHS]) == len(_MONTHS):
@@ -55,13 +56,14 @@ def _columns(table: Table) -> tuple[str, list[str]]:
     return time, chosen
 
 
-def read_prices(
-    path: Data, *, encoding: str = "utf-8", decimal: str | None = None, day_first: bool | None = None
-) -> PriceIndex:
+def read_prices(path: Data, *, encoding: str = "utf-8", decimal: str | None = None) -> PriceIndex:
     """Read a table of years or dates and index levels. Months and quarters are averaged to years."""
-    table = read_table(path, encoding=encoding, decimal=decimal, day_first=day_first)
+    table = read_table(path, encoding=encoding, decimal=decimal)
     time, names = _columns(table)
-    times = pd.DatetimeIndex(table.dates(time))
+    try:
+        times = pd.DatetimeIndex(table.dates(time))
+    except InsembError:  # Only the year counts, so day and month may stand in either order.
+        times = pd.DatetimeIndex(read_table(path, encoding=encoding, day_first=True).dates(time))
     levels = pd.DataFrame({name: table.numbers(name) for name in names}).mean(axis=1)
     known = levels.notna().to_numpy()
     if (bad := (levels <= 0).to_numpy() | (known & times.isna())).any():
@@ -74,4 +76,8 @@ def read_prices(
     if (again := pd.MultiIndex.from_arrays([times, *periods]).duplicated() & known).any():
         raise InsembError(f"{table.where(int(again.argmax()))} repeats an earlier {time}. Keep one series in the file.")
     means = levels[known].groupby(times.year[known]).mean()
+    if (means.pct_change() < -_FALL).sum() > len(means) / 10:
+        raise InsembError(
+            f"{table.name}: {names[0]} often falls steeply, as rates do. Give price levels, such as 104.2."
+        )
     return PriceIndex(table.name, dict(zip(map(int, means.index), means.tolist(), strict=True)))

@@ -25,9 +25,10 @@ class _Splitter:
         bare = rf'(?! *")([^{mark}\n]*+)'
         self._proper = re.compile(rf' *"((?:[^"]++|"")*+)" *(?={mark}|\n)|{bare}')
         # With quotes left single, a cell ends at a quote before a separator, if the next quote opens a cell.
-        inside, next_opens = rf'((?:(?!{mark}").)*?{mark}?)', rf'(?![^"]*+(?<![{mark}\n])")'
-        self._loose = re.compile(rf' *"{inside}"(?={mark}){next_opens}|{bare}', re.DOTALL)
-        self._loose_last = re.compile(rf' *"{inside}"(?=\n){next_opens}|{bare}', re.DOTALL)
+        inside, next_opens = rf'((?:(?![{mark}\n]").)*?[{mark}\n]?)', rf'(?![^"]*+(?<![{mark}\n])")'
+        self._loose, self._loose_last = (
+            re.compile(rf'"{inside}"(?={end}){next_opens}|{bare}', re.DOTALL) for end in (mark, r"\n")
+        )
 
     def _cells(self, at: int, loose: bool) -> tuple[list[str], int] | None:
         cells: list[str] = []
@@ -126,7 +127,7 @@ def recover(text: str, separator: str, width: int, first_line: int, name: str) -
         whole = [*cells[:-1], f"{cells[-1]}\n{after[0]}", *after[1:]] if after else []
         row: list[str] | None = None
         if not "".join(cells).strip() or (place >= foot and len(cells) < width):
-            records[place] = Record(line, [cells[0], *[""] * (width - 1)])
+            records[place] = Record(line, [cells[0], *[""] * (width - 1)], bool(cells[0].strip()))
             continue
         if len(cells) > width:
             row = shape.shorten(cells, separator)

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from insemb.errors import InsembError
 from insemb.sources.files import reading
-from insemb.sources.tables import SPREADSHEETS, cell_text, read_sheet
+from insemb.sources.tables import SPREADSHEETS, cell_text, read_sheets
 from insemb.sources.tabular.cells import mask
 from insemb.sources.tabular.column import Column
 from insemb.sources.tabular.delimited import Grid, listing, read_delimited
@@ -20,6 +20,7 @@ from insemb.sources.tabular.margins import TOP_ROWS, find_header, find_margins
 from insemb.sources.tabular.part import Part
 
 PARQUET = (".parquet", ".pq")
+_COVER = 0.1  # A sheet this much smaller than the largest is a cover or a summary.
 
 
 def unique_names(names: list[str], taken: tuple[str, ...] = ()) -> list[str]:
@@ -47,7 +48,10 @@ def _typed(cells: tuple[Any, ...]) -> "pd.Series[Any]":
 
 
 def _read_workbook(path: Path) -> Grid:
-    rows, sheets = read_sheet(path)
+    sheets = dict(read_sheets(path))
+    sizes = {name: len(rows) * len(rows[0]) for name, rows in sheets.items()}
+    chosen = next((name for name, size in sizes.items() if size > _COVER * max(sizes.values())), "")
+    rows = sheets.pop(chosen, [])
     first = next((place for place, row in enumerate(rows) if any(cell_text(cell).strip() for cell in row)), None)
     if first is None:
         raise InsembError(f"{path} is empty. Check that it was saved or downloaded completely.")
@@ -55,7 +59,7 @@ def _read_workbook(path: Path) -> Grid:
     header = find_header(top)
     columns = list(zip(*rows[header + 1 :], strict=True)) or [()] * len(top[header])
     frame = pd.DataFrame(dict(enumerate(map(_typed, columns))))
-    notes = [f"read only the sheet {sheets[0]!r}, not {', '.join(map(repr, sheets[1:]))}"] if sheets[1:] else []
+    notes = [f"read only the sheet {chosen!r}, not {', '.join(map(repr, sheets))}"] if sheets else []
     titles = sum(any(map(str.strip, row)) for row in top[:header])
     return Grid(top[header], frame, lambda: np.arange(header + 2, header + 2 + len(frame)), titles, notes)
 

@@ -97,17 +97,17 @@ class Table:
 
     def _read(self, name: str, how: Callable[[Column], Result]) -> list[Result]:
         name = self.find(name)
-        if name == "event" and name not in self.columns and self._format and self._format.code == "sheldus":
-            return [how(self._overlaps)]
-        columns = (each and each.column(name) for each in self._derived)
-        return [how(made) if made else part.read(name, how) for part, made in zip(self._parts, columns, strict=True)]
+        columns = [each.column(name) if each else None for each in self._derived]
+        if name == "event" and any(columns) and self._format and self._format.code == "sheldus":
+            columns = [made and overlaps for made, overlaps in zip(columns, self._overlaps, strict=True)]
+        return [part.read(name, how, made) for part, made in zip(self._parts, columns, strict=True)]
 
     @cached_property
-    def _overlaps(self) -> Column:
+    def _overlaps(self) -> list[Column]:
         """SHELDUS's events, which may reach from one file into the next."""
         perils = self.categories("peril") if self.has("peril") else np.full(len(self), "", object)
         events = overlapping(perils, self.dates("start"), self.dates("end" if self.has("end") else "start"))
-        return Column(pd.Series(events, dtype="str"))
+        return [Column(pd.Series(piece, dtype="str")) for piece in np.split(events, self._starts[1:-1])]
 
     def kind(self, column: str) -> Kind:
         """What most of the cells are. Codes with zeros in front are categories."""
