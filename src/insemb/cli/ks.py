@@ -14,13 +14,12 @@ from insemb.cli import options
 @click.option("--loss", required=True, metavar="COL", help="Each policy's loss, 0 where it had none.")
 @click.option("--premium", metavar="COL", help="Needed for Dollar-Dollar-KS.")
 @click.option("--group", metavar="COL", help="Rows that are resampled together, such as a policy's years.")
-@click.option("--reverse", is_flag=True, help="A higher score is a lower risk: negate it.")
+@click.option("--reverse", is_flag=True, help="A higher score is a lower risk.")
 @click.option("--share", default=0.1, show_default=True, help="Also give the gap at this share of premium.")
 @click.option("--plot", metavar="FILE", help="Draw the curves, as .png, .svg or .html.")
 @click.option("--draws", default=1000, show_default=True, help="Of the bootstrap.")
 @click.option("--seed", default=0, show_default=True)
-@click.option("--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark, where 1.234 leaves it open.")
-@options.encoding
+@options.table_format
 @options.common
 def ks(plot: str | None, **settings: Any) -> None:
     """Measure a score by KS, Dollar-KS and Dollar-Dollar-KS."""

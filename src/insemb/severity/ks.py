@@ -165,7 +165,7 @@ def all_ks(score: ArrayLike, loss: ArrayLike, premium: ArrayLike | None = None) 
     for start in range(0, len(score), BLOCK):
         block = band[start : start + BLOCK].astype(np.intp)
         for name, amounts in _amounts(loss, premium, slice(start, start + BLOCK)).items():
-            sums[name] = sums.get(name, 0) + np.bincount(block, amounts, count)
+            sums[name] = np.bincount(block, amounts, count) + sums.get(name, np.zeros(count))
     totals = {name: each.sum() for name, each in sums.items() if each.any()}
     edges = {name: np.append(0, np.cumsum(sums[name])) / total for name, total in totals.items()}
     measures = {measure: names for measure, names in MEASURES.items() if names[1] in totals}

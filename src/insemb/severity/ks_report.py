@@ -109,15 +109,16 @@ def _shortest(threshold: float, below: float) -> float:
     return next((each for each in rounded if below < each <= threshold), threshold)
 
 
-def _meaning(ranking: Ranking, cut: int, measure: str) -> dict[str, Any]:
+def _meaning(ranking: Ranking, cut: int, measure: str, reverse: bool) -> dict[str, Any]:
     at = ranking.shares(np.array([cut]))
     shares = tuple(float(getattr(at, name)[0]) for name in MEASURES[measure])
     if not 0 < cut < len(ranking):
         return {"threshold": None, "shares": shares, "words": {}}
     threshold = _shortest(float(ranking.ranked[cut - 1]), float(ranking.ranked[cut]))
+    threshold, sides = (0.0 - threshold, ("and down", "above")) if reverse else (threshold, ("and up", "below"))
     shown = repr(threshold).removesuffix(".0")
     above, below = (_SENTENCES[measure].format(*map(_percent, each)) for each in (shares, 1 - np.array(shares)))
-    words = f"Decline scores of {shown} and up: {above}.", f"Fast-track scores below {shown}: {below}."
+    words = f"Decline scores of {shown} {sides[0]}: {above}.", f"Fast-track scores {sides[1]} {shown}: {below}."
     finite = threshold if np.isfinite(threshold) else None
     return {"threshold": finite, "shares": shares, "words": dict(zip(ENDS, words, strict=True))}
 
@@ -139,12 +140,12 @@ def _peak_interval(gaps: Floats, draws: Floats) -> tuple[float, float]:
     return max(peak - radius, 0.0), min(peak + radius, 1.0)
 
 
-def _at_share(ranking: Ranking, share: float, end: str, books: Shares) -> Gap:
+def _at_share(ranking: Ranking, share: float, end: str, books: Shares, reverse: bool) -> Gap:
     value, above = ranking.gap_at(share, end), share if end == "decline" else 1 - share
     draws = np.array([np.interp(above, *curve) for curve in zip(books.premium, books.loss, strict=True)]) - above
     around = ranking.cuts_around(share, end)
     nearest = around[np.abs(ranking.shares(around).premium - above).argmin()]
-    meaning = _meaning(ranking, int(nearest), "dollar_dollar_ks")
+    meaning = _meaning(ranking, int(nearest), "dollar_dollar_ks", reverse)
     meaning["words"] = {end: meaning["words"].get(end, "No threshold comes near that share.")}
     radius = _radius(draws - value)
     return Gap(value, max(value - radius, -above), min(value + radius, 1 - above), **meaning)
@@ -157,7 +158,8 @@ def _warnings(peaks: dict[str, Peak], claims: int, groups: int | None) -> tuple[
     warnings = []
     if backwards and not forwards:
         warnings.append(
-            f"The score seems reversed: its opposite gets {opposite}. If a higher score is a lower risk, use --reverse."
+            f"The score seems reversed: its opposite gets {opposite}. "
+            "--reverse is for scores where higher is safer, and only for those."
         )
     elif backwards:
         warnings.append(f"The measures disagree on the score's direction: its opposite gets {opposite}.")
@@ -171,7 +173,9 @@ def _warnings(peaks: dict[str, Peak], claims: int, groups: int | None) -> tuple[
     return bool(backwards) and not forwards, warnings
 
 
-def _assess(ranking: Ranking, group: ArrayLike | None, share: float, draws: int, seed: int) -> KsReport:
+def _assess(
+    ranking: Ranking, group: ArrayLike | None, share: float, draws: int, seed: int, reverse: bool = False
+) -> KsReport:
     if not (1 <= draws <= MAX_DRAWS and 0 < share < 1 and seed >= 0):
         raise InsembError(f"Give 1 to {MAX_DRAWS:,} draws, a share between 0 and 1, and a seed of 0 or more.")
     after = ranking.around_claims()
@@ -192,13 +196,13 @@ def _assess(ranking: Ranking, group: ArrayLike | None, share: float, draws: int,
         peaks[measure] = Peak(
             value,
             *_peak_interval(curves.gap(measure), books.gap(measure)),
-            **_meaning(ranking, cut, measure),
+            **_meaning(ranking, cut, measure, reverse),
             policies=cut / len(ranking),
             random=float(chance.mean()),
             random_upper=float(np.quantile(chance, LEVEL)),
             reversed=abs(float(lows.gap(measure).min())),
         )
-    at_share = {end: _at_share(ranking, share, end, books) for end in ends}
+    at_share = {end: _at_share(ranking, share, end, books, reverse) for end in ends}
     claims = int(np.count_nonzero(ranking.loss))
     verdict = _warnings(peaks, claims, None if group is None else resampler.units)
     return KsReport(len(ranking), claims, peaks, share, at_share, curves, *verdict)
@@ -231,9 +235,10 @@ def ks_table(
     seed: int = 0,
     encoding: str = "utf-8",
     decimal: str | None = None,
+    day_first: bool | None = None,
 ) -> KsReport:
-    """As `assess_score`, for the columns of a table. With `reverse`, the score is negated first."""
-    table = read_table(data, encoding=encoding, decimal=decimal)
+    """As `assess_score`, for the columns of a table. With `reverse`, a higher score is a lower risk."""
+    table = read_table(data, encoding=encoding, decimal=decimal, day_first=day_first)
     for note in table.notes:
         progress.say(note)
     names = [table.find(name) for name in (score, loss, premium) if name is not None]
@@ -241,4 +246,4 @@ def ks_table(
     ranking = Ranking(-scores if reverse else scores, amounts[0], amounts[1] if premium else None, table.where)
     labels = None if group is None else table.categories(group)
     del table
-    return _assess(ranking, labels, share, draws, seed)
+    return _assess(ranking, labels, share, draws, seed, reverse)

@@ -14,7 +14,7 @@ from insemb.severity.ks import MEASURES, all_ks, defined
 Amounts: TypeAlias = "str | int | pd.Series[Any] | None"
 
 
-def _of_fold(amounts: Amounts, rows: Any, y: Any) -> Any:
+def _of_fold(amounts: "str | int | pd.Series[Any]", rows: Any, y: Any) -> Any:
     """The amounts of the rows being scored."""
     if isinstance(amounts, pd.Series):
         index = next((each.index for each in (rows, y) if isinstance(each, pd.DataFrame | pd.Series)), None)
