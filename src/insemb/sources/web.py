@@ -4,13 +4,13 @@ import os
 import ssl
 import string
 import time
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
 from email.utils import parsedate_to_datetime
 from http.client import HTTPException, HTTPResponse
 from typing import Any, TypeVar, cast
 from urllib.error import HTTPError, URLError
 from urllib.parse import quote, urlsplit
-from urllib.request import HTTPRedirectHandler, HTTPSHandler, Request, build_opener
+from urllib.request import BaseHandler, HTTPRedirectHandler, HTTPSHandler, Request, build_opener
 
 import truststore
 
@@ -81,15 +81,23 @@ def _retry_after(value: str) -> float:
         return 0
 
 
+def system_trust() -> ssl.SSLContext:
+    return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
 def request(
-    url: str, headers: Mapping[str, str] = {}, method: str = "GET", accept: Container[int] = ()
+    url: str,
+    headers: Mapping[str, str] = {},
+    method: str = "GET",
+    accept: Container[int] = (),
+    handlers: Sequence[BaseHandler] = (),
 ) -> HTTPResponse:
-    """One try, in which the statuses in `accept` are no error.
+    """One try, in which the statuses in `accept` are no error. `handlers` take over connections and redirects.
 
     Wikimedia asks for a User-Agent that names the tool and, if possible, a contact.
     """
     contact = quote(os.environ.get("INSEMB_CONTACT", "word vectors for insurance"), safe=" @:/+")
-    opener = build_opener(HTTPSHandler(context=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)), _Redirects())
+    opener = build_opener(*(handlers or (HTTPSHandler(context=system_trust()), _Redirects())))
     try:
         if urlsplit(url).scheme not in ("http", "https") or not urlsplit(url).hostname:
             raise ValueError(url)

@@ -1,0 +1,172 @@
+"""A trained forecast: severity models for duration, for loss, and for the warning that a loss will pass a mark."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from insemb import severity
+from insemb.errors import InsembError
+from insemb.news.features import TEXT, Snapshot, feature_table
+from insemb.news.history import History, once_each
+from insemb.news.store import Event
+from insemb.news.times import DAY, written
+from insemb.storage import MANIFEST, DamagedError, PathLike, Slot, read_manifest
+
+KIND = "news forecast"
+DURATION, LOSS, WARNING = "duration", "loss", "warning"
+
+
+class Estimate(NamedTuple):
+    prediction: float
+    lower: float
+    upper: float
+
+    @classmethod
+    def rounded(cls, values: NDArray[np.float64], least: float) -> "Estimate":
+        """To three digits. The last ones would only show how many rows were predicted at once."""
+        return cls(*(float(f"{each:.3g}") for each in np.fmax(values, least)))
+
+    def __str__(self) -> str:
+        prediction, lower, upper = (f"{each:,.{int(each < 100)}f}" for each in self)
+        return f"{prediction} ({lower} to {upper})"
+
+
+@dataclass
+class Forecast:
+    """`duration` is in days from the start, if the event goes on. `chance` is that of a loss `above` a mark."""
+
+    event: str
+    peril: str
+    start: str
+    as_of: str
+    articles: int
+    level: float
+    duration: Estimate | None = None
+    loss: Estimate | None = None
+    loss_name: str = "loss"
+    above: float | None = None
+    chance: float | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def as_json(self) -> dict[str, Any]:
+        return {name: value._asdict() if isinstance(value, Estimate) else value for name, value in asdict(self).items()}
+
+    def __str__(self) -> str:
+        parts = [f"{self.duration} days"] if self.duration else []
+        parts += [f"{self.loss_name} {self.loss}"] if self.loss else []
+        text = f"{'; '.join(parts)}; with {self.level:.0%} intervals"
+        return text if self.chance is None else f"{text}. Chance of passing {self.above:,.0f}: {self.chance:.0%}"
+
+
+def bases(part: str, snapshots: Sequence[Snapshot], facts: dict[str, Any]) -> NDArray[np.float64]:
+    """What is known so far, of which a model predicts the outcome as a percentage: the days gone, or the size."""
+    if part == DURATION:
+        return np.array([snapshot.days for snapshot in snapshots]) / 100
+    if not facts["so_far"]:
+        return np.ones(len(snapshots))
+    known = np.array([snapshot.latest(facts["so_far"]) for snapshot in snapshots])
+    return np.where(known > 0, known, float(facts["usual_so_far"])) / 100
+
+
+def has_passed(snapshot: Snapshot, facts: dict[str, Any]) -> bool:
+    return any(article.figures.get(facts["so_far"], 0) > facts["above"] for article in snapshot.articles)
+
+
+def chance_of_top_class(predicted: pd.DataFrame) -> NDArray[np.float64]:
+    return predicted[[name for name in predicted if str(name).startswith("probability")][-1]].to_numpy(float)
+
+
+class Forecaster:
+    """`manifest` says what it was trained on and how well it did on events that it had not seen."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.manifest = folder, read_manifest(folder)
+        if self.manifest.get("kind") != KIND or not {"parts", "first_days", "so_far", "above"} <= set(self.manifest):
+            raise DamagedError(folder / MANIFEST, "it describes no forecast model")
+        self._model = cache(lambda part: severity.load(folder / part))
+
+    @property
+    def horizon(self) -> float:
+        return float(max(self.manifest["first_days"])) * DAY
+
+    def snapshot(self, history: History, event: Event, time: float) -> Snapshot:
+        """The model reads no further into an event than it was trained to."""
+        return Snapshot.of(history, event, min(time, event.start + self.horizon))
+
+    def _predict(self, part: str, table: pd.DataFrame) -> pd.DataFrame:
+        result: pd.DataFrame = self._model(part).predict(table.reindex(columns=[TEXT, *self.manifest["parts"][part]]))
+        return result
+
+    def chances(self, history: History, snapshots: Sequence[Snapshot]) -> NDArray[np.float64]:
+        return chance_of_top_class(self._predict(WARNING, feature_table(history, snapshots)))
+
+    def forecasts(self, history: History, asked: Sequence[tuple[Event, float]]) -> list[Forecast | None]:
+        """For each event and moment. There is none where nothing had been published."""
+        facts, snapshots = self.manifest, [self.snapshot(history, event, time) for event, time in asked]
+        rows = [row for row, snapshot in enumerate(snapshots) if snapshot.articles]
+        results: list[Forecast | None] = [None] * len(asked)
+        if not rows:
+            return results
+        known = [snapshots[row] for row in rows]
+        table = feature_table(history, known)
+        predicted = {part: self._predict(part, table) for part in facts["parts"]}
+        values = {
+            part: predicted[part][list(Estimate._fields)].to_numpy(float) * bases(part, known, facts)[:, None]
+            for part in predicted
+            if part != WARNING
+        }
+        chances = chance_of_top_class(predicted[WARNING]) if WARNING in predicted else None
+        trained = set(facts["events"])
+        for at, (row, snapshot) in enumerate(zip(rows, known, strict=True)):
+            event, time = asked[row]
+            stories, now = len(once_each(snapshot.articles)), Snapshot.of(history, event, time)
+            results[row] = made = Forecast(
+                str(event), event.peril, written(event.start), written(time), stories, facts["level"]
+            )
+            if DURATION in values:
+                made.duration = Estimate.rounded(values[DURATION][at], now.days)
+            if LOSS in values:
+                least = now.latest(facts["so_far"]) if snapshot.time < time else 0
+                made.loss, made.loss_name = (
+                    Estimate.rounded(values[LOSS][at], least),
+                    facts["loss_name"],
+                )
+            if chances is not None:
+                made.above, made.chance = (
+                    facts["above"],
+                    1.0 if has_passed(now, facts) else round(float(chances[at]), 3),
+                )
+            made.notes = self._notes(history, snapshot, time, event.id in trained)
+        return results
+
+    def _notes(self, history: History, snapshot: Snapshot, time: float, trained: bool) -> list[str]:
+        facts, event = self.manifest, snapshot.event
+        lacking = facts["so_far"] and np.isnan(snapshot.latest(facts["so_far"]))
+        notes = {
+            "The model was trained on this event, so this is no test of it.": trained,
+            f"The model reads only an event's first {self.horizon / DAY:g} day(s).": snapshot.time < time,
+            f"The model was trained on {', '.join(facts['perils'])} only.": event.peril not in facts["perils"],
+            f"The model was trained on text in {facts['lang']}.": all(
+                a.lang != facts["lang"] for a in snapshot.articles
+            ),
+            f"The model was trained on reports that give {facts['so_far']}, and these do not.": lacking,
+            "A source was out of reach for part of this time, so articles may be missing.": history.gaps_of(
+                event.subject, event.start, snapshot.time
+            ),
+        }
+        return [note for note, applies in notes.items() if applies]
+
+
+def load(model: "PathLike | Forecaster") -> Forecaster:
+    """Open a folder that `train` wrote."""
+    if isinstance(model, Forecaster):
+        return model
+    if not (current := Slot(Path(model)).current()):
+        raise InsembError(f"{model} holds no forecast model. Make one with: insemb news train --out {model}")
+    return Forecaster(current)

@@ -1,0 +1,1 @@
+"""News on the web: feeds, search services and the pages that they link to."""
