@@ -50,7 +50,7 @@ def _compare(title: str, recipe: Path) -> None:
 
 
 def workers(folder: Path) -> None:
-    _compare("Four languages, from text to maps", _recipe(folder / "whole", 5))
+    _compare("Four languages, from text to maps", _recipe(folder / "whole", 10))
 
 
 def short(folder: Path) -> None:

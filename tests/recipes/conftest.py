@@ -3,7 +3,7 @@ import shutil
 import pytest
 from samples import parallel
 
-from insemb.recipes import run_recipe
+from insemb import run_recipe
 
 RECIPE = """languages = ["en", "nl", "fr"]
 threads = 1

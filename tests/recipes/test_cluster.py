@@ -88,3 +88,14 @@ def test_a_run_ends_when_all_workers_have_gone(project, cluster, home, monkeypat
                 worker.kill()
         with pytest.raises(InsembError, match="All workers have gone"):
             running.result(timeout=60)
+
+
+def test_a_run_ends_when_the_scheduler_has_gone(project, cluster, caplog):
+    cluster.add_workers(late="4GB")
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(project.run, scheduler=cluster.address, home=project.folder / "home")
+        wait_for(lambda: (project.folder / "home" / "recipes" / "read").exists() or running.done())
+        cluster.scheduler.kill()
+        with pytest.raises(InsembError, match="goes on"):
+            running.result(timeout=60)
+    assert "Traceback" not in caplog.text

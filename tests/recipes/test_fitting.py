@@ -4,8 +4,7 @@ import random
 import pytest
 from samples import LEXICON
 
-from insemb import InsembError, severity
-from insemb.recipes import pack, unpack
+from insemb import InsembError, pack, severity, unpack
 
 QUICK = 'learners = "linear"\nfolds = 2\nbudget = 0\n'
 

@@ -11,8 +11,7 @@ from pathlib import Path
 import pytest
 
 import insemb
-from insemb import InsembError, storage
-from insemb.recipes import pack, unpack
+from insemb import InsembError, pack, storage, unpack
 
 
 @pytest.fixture

@@ -33,7 +33,7 @@ STORMS = 'severity.a = { noaa = 2020, target = "damage", '
         ('"en", ', "", "languages: [align] needs the pivot"),
         ("general.", "generl.", "train.text: "),
         ('"reports"', '"C:\\Users\\me"', "Write paths with /"),
-        ('"reports"', '"old\\reports"', "retrain.documents: 'old\\reports' is empty or holds a control character"),
+        ('"reports"', '"old\\reports"', "retrain.documents: 'old\\reports' holds a control character"),
         ("documents", 'celex = "2009/138"\ndocuments', "retrain.celex: '2009/138' is not a CELEX number"),
         ("law.{lang}", "law.nl", "align.parallel: law.nl.txt is only one side"),
         ('parallel = "law.{lang}.txt"', "", "align.nl: there is nothing to align on"),

@@ -11,9 +11,8 @@ from click.testing import CliRunner
 from samples import dump, formex, page, parallel
 
 import insemb
-from insemb import InsembError, storage
+from insemb import InsembError, run_recipe, storage
 from insemb.cli import cli
-from insemb.recipes import run_recipe
 
 PIPELINES = Path(__file__).parents[2] / "pipelines"
 
@@ -199,3 +198,8 @@ def test_the_local_recipe_runs_from_a_clone():
     assert not run_recipe(PIPELINES / "local.toml").failed
     found = {concept.term.lower(): concept.translations["en"] for concept in insemb.glossary("nl", "en")}
     assert found["risicomarge"].term == "risk margin"
+
+
+def test_the_manuals_recipe_is_valid(project):
+    project.recipe.write_text((PIPELINES.parent / "docs" / "recipes.md").read_text("utf-8").split("```")[3][4:])
+    assert {"read", "align fr", "severity storms"} <= project.changes(dry_run=True).keys()

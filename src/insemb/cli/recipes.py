@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from insemb import recipes
+import insemb
 from insemb.cli import options
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ def _costs(estimate: "Estimate | None") -> list[str]:
     return [*(size(count) if count else "-" for count in estimate[:3]), duration(estimate.seconds)]
 
 
-def _forecast(found: "recipes.Run") -> str:
+def _forecast(found: "insemb.Run") -> str:
     from insemb.recipes.estimates import DOWNLOAD_RATE
 
     rows = [(each.step, each.status, *_costs(each.estimate)) for each in found.steps]
@@ -33,10 +33,10 @@ def _forecast(found: "recipes.Run") -> str:
     )
 
 
-def _summary(found: "recipes.Run") -> str:
+def _summary(found: "insemb.Run") -> str:
     from insemb.recipes.estimates import duration
 
-    def detail(each: "recipes.Outcome") -> str:
+    def detail(each: "insemb.Outcome") -> str:
         place = f" on {each.worker}" if each.worker else ""
         return {"done": duration(each.seconds) + place, "blocked": each.error or ""}.get(each.status, "")
 
@@ -57,7 +57,7 @@ def run(recipe: str, dry_run: bool, **choices: Any) -> None:
 
     Steps whose inputs and settings are unchanged are skipped. A language that fails stops no other.
     """
-    found = recipes.run_recipe(recipe, dry_run=dry_run, home=options.home(), **choices)
+    found = insemb.run_recipe(recipe, dry_run=dry_run, home=options.home(), **choices)
     value = {
         "steps": [vars(each) | {"estimate": each.estimate and each.estimate._asdict()} for each in found.steps],
         "unfinished": found.unfinished,
@@ -71,7 +71,7 @@ def run(recipe: str, dry_run: bool, **choices: Any) -> None:
         raise click.ClickException("\n".join([*lines, "The same command does only what is left."]))
 
 
-def _show_pack(found: "recipes.Pack", title: str) -> None:
+def _show_pack(found: "insemb.Pack", title: str) -> None:
     from insemb.progress import size
 
     lines = [f"{title} {found.file} ({size(found.size)}).", f"Models: {', '.join(found.models)}"]
@@ -88,7 +88,7 @@ def _show_pack(found: "recipes.Pack", title: str) -> None:
 def pack(file: str, langs: tuple[str, ...], documents: bool) -> None:
     """Write the models, word links, maps and indexes to one file, for another machine."""
     codes = [code for each in langs for code in each.split(",")]
-    _show_pack(recipes.pack(file, codes, documents=documents, home=options.home()), "Wrote")
+    _show_pack(insemb.pack(file, codes, documents=documents, home=options.home()), "Wrote")
 
 
 @click.command()
@@ -97,7 +97,7 @@ def pack(file: str, langs: tuple[str, ...], documents: bool) -> None:
 @options.common
 def unpack(file: str, replace: bool) -> None:
     """Verify a file from pack, and take its models into the home folder."""
-    _show_pack(recipes.unpack(file, replace=replace, home=options.home()), "Verified and unpacked")
+    _show_pack(insemb.unpack(file, replace=replace, home=options.home()), "Verified and unpacked")
 
 
 COMMANDS: list[click.Command] = [run, pack, unpack]

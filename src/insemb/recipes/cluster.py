@@ -4,6 +4,7 @@ Dask places each ready step by its priority and memory, and gives it to another 
 the step's description and its outcome travel: all data goes through the home folder.
 """
 
+import logging
 import os
 import threading
 import time
@@ -183,6 +184,10 @@ def _prepare(client: Any, address: str, marker: Path) -> _Site:
     return site
 
 
+def _has_no_traceback(record: logging.LogRecord) -> bool:
+    return not record.exc_info
+
+
 @contextmanager
 def connect(address: str, home: Path) -> Iterator[Cluster]:
     remedy = "Give the address that `dask scheduler` prints, such as tcp://10.0.0.1:8786."
@@ -195,6 +200,8 @@ def connect(address: str, home: Path) -> Iterator[Cluster]:
     for stale in runs_folder(home).glob("*.run"):
         stale.unlink(missing_ok=True)
     storage.write_bytes(marker := runs_folder(home) / f"{storage.new_id()}.run", b"")
+    log = logging.getLogger("distributed.client")
+    log.addFilter(_has_no_traceback)  # Dask logs one when the scheduler goes, which is reported below.
     try:
         with client:
             yield Cluster(client, _prepare(client, address, marker))
@@ -203,4 +210,5 @@ def connect(address: str, home: Path) -> Iterator[Cluster]:
             f"The connection to {address} broke ({error}). The same command goes on from here."
         ) from error
     finally:
+        log.removeFilter(_has_no_traceback)
         marker.unlink(missing_ok=True)

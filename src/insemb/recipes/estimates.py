@@ -98,9 +98,9 @@ def aligning(tokens: float) -> Estimate:
     return Estimate(0, 75 * tokens, _PROCESS + 18_000 * lines, 2.4 + 7.8e-4 * lines)
 
 
-def fitting(size: float, budget: float) -> Estimate:
-    """`size` is that of the table as text. Tuning stops at the `budget`, and the final fit is assumed to add half."""
-    return Estimate(0, 50e6, 500e6 + 10 * size, 1.5 * budget + 10)
+def fitting(size: float, budget: float, fits: int) -> Estimate:
+    """`size` is that of the table as text. Tuning stops at the `budget`. The rest is assumed."""
+    return Estimate(0, 50e6, 500e6 + 10 * size, 5 + budget + fits * size / 3e6)
 
 
 def duration(seconds: float) -> str:

@@ -108,4 +108,5 @@ class Fit(Step):
     def estimate(self) -> Estimate:
         size = sum(path.stat().st_size * (5 if path.suffix == ".gz" else 1) for path in self._wanted.data)
         storms = 5 * len(self._wanted.years) * estimates.NOAA_YEAR_BYTES
-        return estimates.fitting(size + storms, self._wanted.settings.budget)
+        settings = self._wanted.settings
+        return estimates.fitting(size + storms, settings.budget, 1 + settings.folds * settings.repeats)

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import tomllib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -40,11 +41,13 @@ class Section:
             raise RecipeError(f"{file} is a folder. Name a recipe, such as pipelines/local.toml.")
         if len(next(unpacked_blocks(list_files(file)[0], MAX_BYTES + 1), b"")) > MAX_BYTES:
             raise RecipeError(f"{file} is over {MAX_BYTES >> 20} MB. Check that it is a recipe.")
-        text = "\n".join([*read_lines(file), ""])
+        lines = read_lines(file)
         try:
-            return cls(file, tomllib.loads(text))
+            return cls(file, tomllib.loads("\n".join([*lines, ""])))
         except (ValueError, RecursionError) as error:
-            remedy = "Write paths with /, or in 'single quotes'" if "\\" in text else "Mend that line"
+            line = lines[int(at[1]) - 1] if (at := re.search(r"at line (\d+)", str(error))) else ""
+            remedy = "Write paths with /, or in 'single quotes'" if "\\" in line else f"Mend {line!r:.100}"
+            remedy = remedy if line else "Check its brackets and quotes"
             cause = "it is nested too deep" if isinstance(error, RecursionError) else error
             raise RecipeError(f"{file} is not valid TOML: {cause}. {remedy}.") from None
 
@@ -84,8 +87,10 @@ class Section:
             value = float(value)
         if type(value) is not kind:
             raise self.fault(key, f"must be {_KINDS[kind]}, not {value!r:.60}.")
-        if isinstance(value, str) and (not value.strip() or min(value) < " "):
-            raise self.fault(key, f"{value!r:.80} is empty or holds a control character. Write paths with /.")
+        if isinstance(value, str) and not value.strip():
+            raise self.fault(key, "it is empty. Give a value, or leave the key out.")
+        if isinstance(value, str) and min(value) < " ":
+            raise self.fault(key, f"{value!r:.80} holds a control character. Write paths with /.")
         return value
 
     def get(self, key: str, kind: type[Value]) -> Value | None:
