@@ -228,6 +228,16 @@ def test_a_table_of_events_is_searched_in_each_window(newsroom, tmp_path):
         assert [(event.peril, event.duration, event.loss) for event in store.events()] == [("storm", 2, 5)] * 2
 
 
+def test_another_table_does_not_replace_events_with_its_numbers(tmp_path):
+    options = {
+        "events": write_rows(tmp_path / "e.csv", [{"id": 1, "place": "Kent", "start": "2024-01-21"}]),
+        "sources": news.Sources(search="none"),
+    }
+    assert [news.collect(peril="storm", **options).events for _ in range(2)] == [1, 1]
+    with pytest.raises(InsembError, match="another event numbered 1"):
+        news.collect(peril="flood", **options)
+
+
 def test_public_tables_of_events(data):
     import pandas as pd
 

@@ -125,7 +125,7 @@ def _validation(manifest: dict[str, Any]) -> list[str]:
 @news.command()
 @click.option("--out", required=True, metavar="DIR", help="Where to save the model.")
 @click.option(
-    "--first", multiple=True, metavar="SPAN", help="Use the news of the first 12h, 3d... [default: 1d to 28d]"
+    "--first", multiple=True, metavar="SPAN", help="Use the news of the first 12h, 3d... [default: 12h to 28d]"
 )
 @click.option("--peril", help="Use only events of this peril.")
 @_dates
@@ -133,7 +133,7 @@ def _validation(manifest: dict[str, Any]) -> list[str]:
 @click.option("--above", type=float, help="Also warn of events whose loss will pass this.")
 @click.option("--false-warnings", default=0.1, show_default=True, help="Share of the smaller events to warn of.")
 @click.option("--embeddings", metavar="NAME", help="Vectors for the text, such as en/general.")
-@click.option("--budget", default=120.0, show_default=True, help="Seconds for tuning each model.")
+@click.option("--budget", default=120.0, show_default=True, help="Seconds for tuning, in all.")
 @options.repeatable
 @options.common
 def train(budget: float, threads: int | None, seed: int, **choices: Any) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from insemb.news import topics
 from insemb.news.anomalies import CALM_DAYS, Anomaly
-from insemb.news.forecaster import WARNING, Forecast, Forecaster
+from insemb.news.forecaster import WARNING, Forecast, Forecaster, has_passed
 from insemb.news.forecasting import event_at, unlisted
 from insemb.news.history import Article, History, between
 from insemb.news.series import Series, signal_names
@@ -92,7 +92,8 @@ def _warnings(history: History, series: Sequence[Series], model: Forecaster, unt
         snapshot
         for each in owners.values()
         if each.event and each.event.peril in facts["perils"]
-        for snapshot in warning_moments(history, each.event, min(model.horizon, until - each.event.start), facts)
+        for snapshot in warning_moments(history, each.event, min(model.horizon, until - each.event.start))
+        if not has_passed(snapshot, facts)
     ]
     found: dict[str, Alert] = {}
     chances = model.chances(history, snapshots).tolist() if snapshots else []

@@ -241,6 +241,7 @@ def collect(
     elif since or until or set(sources.search or ()) - {"none"}:
         raise InsembError("Dates and searches need a peril. Give --peril, or --events.")
     with open_store(home, create=bool(paths or sources.feeds or wanted)) as store:
+        store.require_own_ids(listed)
         run = Run(store, sources, wanted, search=not paths)
         run.result.notes, run.result.events = notes, len(listed)
         if paths:

@@ -49,6 +49,7 @@ def read_events(data: Any, peril: str | None, place: str, lang: str, reading: Re
     starts, ends = roles.moments("start", required=True), roles.moments("end")
     finals = [name for name in table.columns if name.lower().startswith("final")]
     losses, loss_name = roles.numbers("loss", *finals), roles.find("loss", *finals) or "loss"
+    loss_name = loss_name.lower()
     perils, names, durations = roles.texts("peril"), roles.texts("name"), roles.numbers("duration")
     if table.layout:
         places, ids, episodes = _american_places(roles), [""] * len(table), list(table.categories("event"))
@@ -72,7 +73,9 @@ def read_events(data: Any, peril: str | None, place: str, lang: str, reading: Re
         where = " ".join((places[row] or place).split())
         what = Subject(kind, where or names[row]).key
         own = ids[row] or f"{what}:{written(start)}"
-        event = Event(own, kind, where, names[row], start, duration, losses[row], loss_name, episodes[row])
+        event = Event(
+            own, kind, where, " ".join(names[row].split()), start, duration, losses[row], loss_name, episodes[row]
+        )
         key = ids[row] or (what, episodes[row] or start)
         if key not in events or (event == events[key] and not table.layout):
             events[key] = event

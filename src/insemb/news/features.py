@@ -15,6 +15,7 @@ from insemb.news.store import Event
 from insemb.news.times import DAY, HOUR, as_datetime
 
 TEXT = "text"
+_RECENT = ("articles in the last day", "growth of articles", "days since the last article")  # Unknown in an outage.
 _MOST_CHARACTERS, _MOST_OF_ONE = 20_000, 5000
 
 
@@ -116,6 +117,10 @@ def feature_table(history: History, snapshots: Sequence[Snapshot]) -> pd.DataFra
         stories, rows = once_each(snapshot.articles), [rows_of[article] for article in snapshot.articles]
         counts = words[rows].sum(axis=0)
         found = _counts(snapshot, stories) | _activity(history, snapshot)
+        if history.was_cut_off(
+            snapshot.event.subject, max(snapshot.time - 2 * DAY, snapshot.event.start), snapshot.time
+        ):
+            found |= dict.fromkeys(_RECENT, math.nan)
         found |= {f"topic {name}": count / max(counts.sum(), 1) for name, count in zip(names, counts, strict=True)}
         found["topics"] = int(np.count_nonzero(counts))
         for name, value in zip(estimates.QUANTITIES, np.fmax.reduce(stated[rows]), strict=True):

@@ -1,4 +1,4 @@
-"""A trained forecast: severity models for duration, for loss, and for the warning that a loss will pass a mark."""
+"""A trained forecast: severity models of duration and of loss for each moment, and one for the warning."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from insemb import severity
 from insemb.errors import InsembError
-from insemb.news.features import TEXT, Snapshot, feature_table
+from insemb.news.features import Snapshot, feature_table
 from insemb.news.history import History, once_each
 from insemb.news.store import Event
 from insemb.news.times import DAY, written
@@ -20,6 +21,7 @@ from insemb.storage import MANIFEST, DamagedError, PathLike, Slot, read_manifest
 
 KIND = "news forecast"
 DURATION, LOSS, WARNING = "duration", "loss", "warning"
+Numbers = NDArray[np.float64]
 
 
 class Estimate(NamedTuple):
@@ -28,7 +30,7 @@ class Estimate(NamedTuple):
     upper: float
 
     @classmethod
-    def rounded(cls, values: NDArray[np.float64], least: float) -> "Estimate":
+    def rounded(cls, values: Numbers, least: float) -> "Estimate":
         """To three digits. The last ones would only show how many rows were predicted at once."""
         return cls(*(float(f"{each:.3g}") for each in np.fmax(values, least)))
 
@@ -64,22 +66,30 @@ class Forecast:
         return text if self.chance is None else f"{text}. Chance of passing {self.above:,.0f}: {self.chance:.0%}"
 
 
-def bases(part: str, snapshots: Sequence[Snapshot], facts: dict[str, Any]) -> NDArray[np.float64]:
-    """What is known so far, of which a model predicts the outcome as a percentage: the days gone, or the size."""
-    if part == DURATION:
-        return np.array([snapshot.days for snapshot in snapshots]) / 100
-    if not facts["so_far"]:
-        return np.ones(len(snapshots))
+def bases(part: str, snapshots: Sequence[Snapshot], facts: dict[str, Any]) -> Numbers:
+    """A column of factors for a model's results. It predicts a loss as a percentage of the size so far."""
+    if part == DURATION or not facts["so_far"]:
+        return np.ones((len(snapshots), 1))
     known = np.array([snapshot.latest(facts["so_far"]) for snapshot in snapshots])
-    return np.where(known > 0, known, float(facts["usual_so_far"])) / 100
+    return np.where(known > 0, known, float(facts["usual_so_far"])).reshape(-1, 1) / 100
 
 
 def has_passed(snapshot: Snapshot, facts: dict[str, Any]) -> bool:
     return any(article.figures.get(facts["so_far"], 0) > facts["above"] for article in snapshot.articles)
 
 
-def chance_of_top_class(predicted: pd.DataFrame) -> NDArray[np.float64]:
-    return predicted[[name for name in predicted if str(name).startswith("probability")][-1]].to_numpy(float)
+def nearness(estimates: Numbers, above: float) -> Numbers:
+    """How far each median is above the mark, on a logarithmic scale. A wide interval makes it count for less."""
+    median, _, upper = np.log1p(estimates).T
+    return np.asarray((median - np.log1p(above)) / (upper - median + 1))
+
+
+def chance_at(near: Numbers, curve: Sequence[float]) -> Numbers:
+    return np.asarray(expit(curve[0] + curve[1] * np.arcsinh(near)))
+
+
+def model_name(part: str, days: float) -> str:
+    return part if part == WARNING else f"{part}-{days:g}d"
 
 
 class Forecaster:
@@ -89,7 +99,7 @@ class Forecaster:
         self.folder, self.manifest = folder, read_manifest(folder)
         if self.manifest.get("kind") != KIND or not {"parts", "first_days", "so_far", "above"} <= set(self.manifest):
             raise DamagedError(folder / MANIFEST, "it describes no forecast model")
-        self._model = cache(lambda part: severity.load(folder / part))
+        self._model = cache(lambda name: severity.load(folder / name))
 
     @property
     def horizon(self) -> float:
@@ -99,12 +109,24 @@ class Forecaster:
         """The model reads no further into an event than it was trained to."""
         return Snapshot.of(history, event, min(time, event.start + self.horizon))
 
-    def _predict(self, part: str, table: pd.DataFrame) -> pd.DataFrame:
-        result: pd.DataFrame = self._model(part).predict(table.reindex(columns=[TEXT, *self.manifest["parts"][part]]))
-        return result
+    def _predict(self, part: str, snapshots: Sequence[Snapshot], table: pd.DataFrame) -> Numbers:
+        """Between two moments that have a model, the nearer one counts more."""
+        models, logs = self.manifest["parts"][part], np.zeros((len(snapshots), 3))
+        moments, days = np.log([each["days"] for each in models]), np.log([each.days for each in snapshots])
+        for model, own in zip(models, np.eye(len(models)), strict=True):
+            if (rows := (weights := np.interp(days, moments, own)) > 1e-6).any():
+                predicted = self._model(model_name(part, model["days"])).predict(
+                    table[rows].reindex(columns=model["columns"])
+                )
+                logs[rows] += weights[rows, None] * np.log1p(predicted[list(Estimate._fields)].to_numpy(float))
+        return np.asarray(np.expm1(logs) * bases(part, snapshots, self.manifest))
 
-    def chances(self, history: History, snapshots: Sequence[Snapshot]) -> NDArray[np.float64]:
-        return chance_of_top_class(self._predict(WARNING, feature_table(history, snapshots)))
+    def _chances(self, estimates: Numbers) -> Numbers:
+        return chance_at(nearness(estimates, self.manifest["above"]), self.manifest["validation"][WARNING]["curve"])
+
+    def chances(self, history: History, snapshots: Sequence[Snapshot]) -> Numbers:
+        """Of a loss above the mark."""
+        return self._chances(self._predict(WARNING, snapshots, feature_table(history, snapshots)))
 
     def forecasts(self, history: History, asked: Sequence[tuple[Event, float]]) -> list[Forecast | None]:
         """For each event and moment. There is none where nothing had been published."""
@@ -115,13 +137,8 @@ class Forecaster:
             return results
         known = [snapshots[row] for row in rows]
         table = feature_table(history, known)
-        predicted = {part: self._predict(part, table) for part in facts["parts"]}
-        values = {
-            part: predicted[part][list(Estimate._fields)].to_numpy(float) * bases(part, known, facts)[:, None]
-            for part in predicted
-            if part != WARNING
-        }
-        chances = chance_of_top_class(predicted[WARNING]) if WARNING in predicted else None
+        values = {part: self._predict(part, known, table) for part in facts["parts"]}
+        chances = self._chances(values[WARNING]) if WARNING in values else None
         trained = set(facts["events"])
         for at, (row, snapshot) in enumerate(zip(rows, known, strict=True)):
             event, time = asked[row]
@@ -133,22 +150,19 @@ class Forecaster:
                 made.duration = Estimate.rounded(values[DURATION][at], now.days)
             if LOSS in values:
                 least = now.latest(facts["so_far"]) if snapshot.time < time else 0
-                made.loss, made.loss_name = (
-                    Estimate.rounded(values[LOSS][at], least),
-                    facts["loss_name"],
-                )
+                made.loss, made.loss_name = Estimate.rounded(values[LOSS][at], least), facts["loss_name"]
             if chances is not None:
-                made.above, made.chance = (
-                    facts["above"],
-                    1.0 if has_passed(now, facts) else round(float(chances[at]), 3),
-                )
+                made.above = facts["above"]
+                made.chance = 1.0 if has_passed(now, facts) else round(float(chances[at]), 3)
             made.notes = self._notes(history, snapshot, time, event.id in trained)
         return results
 
     def _notes(self, history: History, snapshot: Snapshot, time: float, trained: bool) -> list[str]:
         facts, event = self.manifest, snapshot.event
         lacking = facts["so_far"] and np.isnan(snapshot.latest(facts["so_far"]))
+        earliest = facts["parts"][DURATION][0]["days"] if DURATION in facts["parts"] else 0
         notes = {
+            f"The duration assumes that the event lasts at least {earliest:g} day(s).": snapshot.days < earliest,
             "The model was trained on this event, so this is no test of it.": trained,
             f"The model reads only an event's first {self.horizon / DAY:g} day(s).": snapshot.time < time,
             f"The model was trained on {', '.join(facts['perils'])} only.": event.peril not in facts["perils"],

@@ -11,7 +11,7 @@ from operator import attrgetter
 from insemb.news.store import EVERYTHING, Event, Gap, Store
 from insemb.news.stories import sort_into_stories
 from insemb.news.subjects import Subject, fold
-from insemb.news.times import DAY, Span
+from insemb.news.times import DAY, Span, uncovered
 
 _NO_FIGURES: Mapping[str, float] = {}
 _LONGEST_EVENT = 366 * DAY
@@ -145,7 +145,19 @@ class History:
                 found[source] += spans
         return found
 
+    @cached_property
+    def _gaps(self) -> dict[str, list[Gap]]:
+        found = defaultdict(list)
+        for gap in self.gaps:
+            found[gap.subject].append(gap)
+        return found
+
     def gaps_of(self, subject: Subject, start: float, end: float) -> list[Gap]:
-        return [
-            gap for gap in self.gaps if gap.subject in (EVERYTHING, subject.key) and gap.start < end and gap.end > start
-        ]
+        own = (gap for key in (EVERYTHING, subject.key) for gap in self._gaps.get(key, ()))
+        return [gap for gap in own if gap.start < end and gap.end > start]
+
+    def was_cut_off(self, subject: Subject, start: float, end: float) -> bool:
+        """Whether a source failed in this time, and no other made up for it."""
+        failures = [gap for gap in self.gaps_of(subject, start, end) if gap.failed]
+        covered = [span for spans in self.coverage(subject).values() for span in spans] if failures else []
+        return any(uncovered(max(gap.start, start), min(gap.end, end), covered) for gap in failures)

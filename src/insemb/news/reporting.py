@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,7 @@ from insemb.storage import PathLike, read_json
 
 _CLASS_NAMES = {2: ("less serious", "serious"), 3: ("less serious", "serious", "very serious")}
 _MOST_TIMELINES, _MOST_ALERTS, _MOST_GAPS, _MOST_HEADLINES, _MOST_EVENTS = 6, 50, 20, 20, 6
-_FEWEST_POINTS = 5
+_FEWEST_POINTS = _TELLING_MOMENTS = 5
 
 
 def _timelines(
@@ -60,29 +61,35 @@ def _alerts(page: Page, alerts: Sequence[Alert], total: int, false_alarms: float
         f"{total:,} alert(s){f'; the latest {len(alerts)} are listed' * (total > len(alerts))}. "
         f"A quiet series gives at most {false_alarms:g} false alarm(s) a year."
     )
-    rows = [
-        (
-            written(a.time)[:10].replace("-", "\u2011"),
-            a.series,
-            a.reason,
-            ", ".join(a.words[:5]),
-            a.headlines[0].headline,
-            a.forecast or "",
-        )
-        for a in alerts
+    page.items(
+        f"{written(each.time)[:10]}, {each.series}: {each.reason}. “{each.headlines[0].headline}”"
+        + f" Words: {', '.join(each.words[:5])}." * bool(each.words)
+        + f" Forecast then: {each.forecast}." * bool(each.forecast)
+        for each in alerts
+    )
+
+
+def _as_one(snapshot: Snapshot) -> list[Article]:
+    """An event's news as one text a language, so that the names in one event's many articles count once."""
+    articles = snapshot.articles
+    return [
+        replace(articles[0], lang=lang, title="", text=" ".join({a.content: 0 for a in articles if a.lang == lang}))
+        for lang in sorted({article.lang for article in articles})
     ]
-    if rows:
-        page.table(("Day", "Of", "Why", "Words", "Headline", "Forecast then"), rows)
 
 
 def _clouds(page: Page, known: Sequence[Snapshot], outcomes: Any, name: str, classes: Sequence[float]) -> None:
     edges = np.unique(classes or [float(f"{edge:.2g}") for edge in np.quantile(outcomes, [1 / 3, 2 / 3])])
     ranks = np.searchsorted(edges, outcomes, side="right")
     groups = [[each for each, own in zip(known, ranks, strict=True) if own == rank] for rank in range(len(edges) + 1)]
-    counts = [topics.word_counts([a for each in group for a in once_each(each.articles)]) for group in groups]
+    counts = [topics.word_counts([a for each in group for a in _as_one(each)]) for group in groups]
     everywhere = sum(counts, Counter[str]())
-    ranges = [f"under {edges[0]:,g}", *(f"{a:,g} to {b:,g}" for a, b in pairwise(edges)), f"{edges[-1]:,g} or more"]
-    page.paragraph("A word is the larger, the more it is used in this class beyond its use in all of them.")
+    ranges = [
+        f"under {edges[0]:,.12g}",
+        *(f"{a:,.12g} to {b:,.12g}" for a, b in pairwise(edges)),
+        f"{edges[-1]:,.12g} or more",
+    ]
+    page.paragraph("A word is the larger, the more of this class's events have it, beyond its share in all classes.")
     for rank, (group, own, span) in enumerate(zip(groups, counts, ranges, strict=True)):
         share = own.total() / max(everywhere.total(), 1)
         excess = {word: (n - share * everywhere[word]) / (everywhere[word] + 10) ** 0.5 for word, n in own.items()}
@@ -146,7 +153,10 @@ def _forecasts(page: Page, history: History, events: Sequence[Event], model: For
         ]
         live = pd.DataFrame(rows, columns=["event", "actual", "days", *Estimate._fields])
         paths = {key: path for table in (held, live) for key, path in table.groupby("event")}
-        shown = sorted((event for event in events if event.id in paths), key=lambda e: (len(paths[e.id]) > 1, e.start))
+        shown = sorted(
+            (event for event in events if event.id in paths),
+            key=lambda e: (min(len(paths[e.id]), _TELLING_MOMENTS), e.start),
+        )
         page.paragraph(f"The forecast of {name}, on events that were held out:")
         page.table(
             ("After days", "Events", "RMSE of ln", "RMSE", "MAPE", "In the interval", "Upper / lower end"),

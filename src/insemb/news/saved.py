@@ -50,12 +50,17 @@ def _rows(path: Path, reading: Reading, peril: str, lang: str, notes: list[str])
     events = roles.labels("event")
     free = [name for name in table.columns if name not in roles.used and not _NO_FIGURE.fullmatch(name)]
     numeric = [name for name in free if table.kind(name) == "number"]
-    figures = {"_".join(name.lower().split()): table.numbers(name).tolist() for name in numeric[:MAX_FIGURES]}
+    figures = {
+        "_".join(name.lower().split()): table.numbers(name).tolist()
+        for name in sorted(numeric[:MAX_FIGURES], key=str.lower)
+    }
     if not (roles.find("title") or roles.find("text")):
         raise InsembError(f"{path} has no column of text. Call it title or text, or name it with --column text=NAME.")
     if undated := published.count(None):
         notes.append(f"{path}: left out {undated:,} row(s) without a date.")
     notes += table.notes + [f"{path}: took the figures {', '.join(figures)}."] * bool(figures)
+    if unused := [name for name in free if name not in numeric[:MAX_FIGURES]]:
+        notes.append(f"{path}: did not use {', '.join(unused[:10])}. A figure's column holds only numbers.")
     for row, time in enumerate(published):
         if time is not None:
             stated = {name: values[row] for name, values in figures.items() if values[row] == values[row]}

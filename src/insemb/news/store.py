@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from insemb.errors import InsembError
 from insemb.home import home_folder
 from insemb.news.subjects import Subject
-from insemb.news.times import HOUR, Span, uncovered
+from insemb.news.times import DAY, HOUR, Span, uncovered, written
 from insemb.storage import DamagedError, PathLike, writing_to
 
 VERSION = 1
@@ -76,6 +76,7 @@ class Gap(NamedTuple):
     start: float
     end: float
     cause: str
+    failed: bool
 
 
 def store_path(home: PathLike | None) -> Path:
@@ -105,6 +106,17 @@ class Store:
     def add_events(self, events: Iterable[Event], replace: bool = True) -> None:
         verb = "REPLACE" if replace else "IGNORE"
         self.db.executemany(f"INSERT OR {verb} INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", events)
+
+    def require_own_ids(self, events: Iterable[Event]) -> None:
+        """Two tables may both count from 1. Their events must not replace each other."""
+        stored = {event.id: event for event in self.events()}
+        for event in events:
+            old = stored.get(event.id, event)
+            if (old.peril and event.peril and old.peril != event.peril) or abs(old.start - event.start) > 180 * DAY:
+                raise InsembError(
+                    f"The store has another event numbered {event.id}: {old}, of {written(old.start)[:10]}. "
+                    "Give this table's events other numbers, or use another --home."
+                )
 
     def events(self) -> list[Event]:
         return [Event(*row) for row in self.rows("SELECT * FROM events ORDER BY start, id")]
@@ -137,10 +149,10 @@ class Store:
 
     def gaps(self) -> list[Gap]:
         covered = self.coverage()
-        query = "SELECT subject, source, start, end, cause FROM spans WHERE state != ? ORDER BY start"
+        query = "SELECT subject, source, start, end, cause, state FROM spans WHERE state != ? ORDER BY start"
         return [
-            Gap(subject, source, *part, cause)
-            for subject, source, start, end, cause in self.rows(query, COVERED)
+            Gap(subject, source, *part, cause, state == FAILED)
+            for subject, source, start, end, cause, state in self.rows(query, COVERED)
             for part in uncovered(start, end, covered.get(subject, {}).get(source, []))
         ]
 
