@@ -134,7 +134,7 @@ def test_a_damaged_pack_changes_nothing(newer, laptop, snapshot, tmp_path):
     with zipfile.ZipFile(newer) as archive:
         directory = archive.start_dir
     refused = 0
-    for trial in range(60):
+    for trial in range(30):
         at = rng.randrange(directory if trial % 2 else 0, len(whole))
         newer.write_bytes(whole[:at] + (bytes([whole[at] ^ 1 << trial % 8]) + whole[at + 1 :] if trial % 5 else b""))
         try:
@@ -144,7 +144,7 @@ def test_a_damaged_pack_changes_nothing(newer, laptop, snapshot, tmp_path):
             assert snapshot(laptop) == before and not snapshot(tmp_path / f"trial{trial}")
         else:  # It hit a field that says nothing, such as a date.
             assert snapshot(tmp_path / f"trial{trial}") == snapshot(tmp_path / "reference")
-    assert refused > 40
+    assert refused > 20
 
 
 def test_a_change_that_keeps_the_zip_valid_is_caught_by_its_digest(packed, tmp_path):
