@@ -144,7 +144,8 @@ def predict(
     reasons = rows["unfamiliar"][rows["unfamiliar"] != ""]
     value = {"file": out, "rows": len(rows), "statistic": rows["statistic"].iloc[0], "unfamiliar": len(reasons)}
     value |= {name: model.facts[name] for name in ("target", "currency", "price_year")}
-    text = f"Wrote {len(rows):,} rows to {out}. The prediction is the {value['statistic']} of {wording.subject(model.facts)}."
+    text = f"Wrote {len(rows):,} rows to {out}. "
+    text += f"The prediction is the {value['statistic']} of {wording.subject(model.facts)}."
     if len(reasons):
         counts = reasons.str.split("; ").explode().value_counts()[:5].items()
         text += f"\n{len(reasons):,} are unlike the training rows, so their interval may not hold: "

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from insemb.compiled import Longs
+from insemb.compiled import Longs, as_bytes
 from insemb.severity.cues import CURRENCY, HEDGE, LARGE, LINK, LOSS, NUMBER, SCALE
 from insemb.severity.texts import Texts
 from insemb.text.grammar import CONTENT
@@ -18,15 +18,17 @@ _LOSS_BEFORE, _LOSS_AFTER = 12, 5  # A bare figure is an amount within so many w
 
 
 def _signed(texts: Texts) -> NDArray[np.bool_]:
-    """The tokens next to a currency sign."""
-    spans = texts.tokens.spans
-    signs = np.array([found.span() for found in _SIGN.finditer(texts.tokens.source)], int).reshape(-1, 2)
-    after = np.minimum(np.searchsorted(spans[:, 0], signs[:, 1]), len(spans) - 1)
-    signed = np.zeros(len(spans), bool)
-    leads = (abs(spans[after, 0] - signs[:, 1]) <= 2) & (texts.marks[after] & (NUMBER | SCALE) > 0)
-    signed[after[leads]] = True
-    before = np.maximum(np.searchsorted(spans[:, 0], signs[:, 1]) - 1, 0)
-    signed[before[~leads & (abs(signs[:, 0] - spans[before, 1]) <= 4)]] = True
+    """The tokens next to a currency sign: the number after it, or else what stands before it."""
+    tokens = texts.tokens
+    signs = np.array([found.span() for found in _SIGN.finditer(tokens.source)], int).reshape(-1, 2)
+    lines = np.searchsorted(np.flatnonzero(as_bytes(tokens.source) == ord("\n")), signs[:, 0])
+    places = np.searchsorted(tokens.spans[:, 0], signs[:, 1])
+    before, after = np.maximum(places - 1, 0), np.minimum(places, len(tokens) - 1)
+    leads = (places < len(tokens)) & (tokens.lines[after] == lines) & (tokens.spans[after, 0] - signs[:, 1] <= 2)
+    leads &= texts.marks[after] & (NUMBER | SCALE) > 0
+    follows = (places > 0) & (tokens.lines[before] == lines) & (signs[:, 0] - tokens.spans[before, 1] <= 4)
+    signed = np.zeros(len(tokens), bool)
+    signed[after[leads]] = signed[before[follows & ~leads]] = True
     return signed
 
 

@@ -21,7 +21,7 @@ _ALWAYS_WATCHED = ("peril", "region")
 
 
 def _known_shares(texts: Texts, known: NDArray[np.bool_]) -> Doubles:
-    """For each row the share of its content words that are `known`, drawn towards 1 in a short text; NaN without any."""
+    """The share of each row's content words that are `known`, drawn towards 1 in a short text; NaN without any."""
     tokens, size = texts.tokens, len(texts.distinct)
     content = ((tokens.word_kinds == CONTENT) & ~tokens.is_figure)[tokens.ids]
     counts, hits = (np.bincount(tokens.lines[each], minlength=size) for each in (content, content & known[tokens.ids]))

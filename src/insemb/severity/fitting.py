@@ -79,7 +79,7 @@ def fit_all(
         predictor.head.fit(predictor.featuriser.fit(frame.iloc[train]), study.outcomes.take(train), effort)
         if split is None or test is None:
             return predictor
-        columns, learners = predictor.predict(frame.iloc[test], threads=effort.threads)
+        columns, learners = predictor.predict(frame.iloc[test])
         columns |= _event_coverage(predictor, study, test, columns)
         return Fold(test, columns, learners, baseline_predictions(study, split, settings.seed))
 

@@ -194,7 +194,7 @@ class SeverityModel(stored.Stored):
         def score(rows: pd.DataFrame) -> Doubles:
             batches = np.array_split(np.arange(len(rows)), 1 + len(rows) // _ROWS_A_BATCH)
             return np.concatenate(
-                [self.predictor.predict(rows.iloc[each], threads=core_count())[0]["score"] for each in batches]
+                [self.predictor.predict(rows.iloc[each])[0]["score"] for each in batches]
             )
 
         words, columns = (

@@ -1,4 +1,4 @@
-"""Fitted objects as JSON and safetensors. Reading them makes objects of this package's classes only, and runs no code."""
+"""Fitted objects as JSON and safetensors. Reading them makes only this package's objects, and runs no code."""
 
 import json
 import zlib

@@ -58,7 +58,8 @@ def _target(table: Table, request: Request) -> tuple[Doubles, Classes | None]:
         )
         if strange := [row for row, label in enumerate(labels) if label not in rank_of]:
             raise InsembError(
-                f"{table.where(strange[0])}: {name} is {labels[strange[0]]!r}. List every class in --classes, lowest first."
+                f"{table.where(strange[0])}: {name} is {labels[strange[0]]!r}. "
+                "List every class in --classes, lowest first."
             )
         return np.array([rank_of[label] for label in labels], float), Classes(
             list(np.arange(1, len(given)) - 0.5), given, False
@@ -77,7 +78,8 @@ def _target(table: Table, request: Request) -> tuple[Doubles, Classes | None]:
         low < high for low, high in pairwise([0, *thresholds, np.inf])
     ):
         raise InsembError(
-            f"--classes {','.join(given)} is no list of up to {MOST_CLASSES - 1} rising thresholds above 0. Write it as 1e5,1e7."
+            f"--classes {','.join(given)} is no list of up to {MOST_CLASSES - 1} rising thresholds above 0. "
+            "Write it as 1e5,1e7."
         )
     edges = [f"{each:,.12g}" for each in thresholds]
     labels = [f"under {edges[0]}", *(f"{low} to {high}" for low, high in pairwise(edges)), f"{edges[-1]} or more"]

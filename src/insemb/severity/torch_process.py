@@ -12,6 +12,7 @@ from joblib.externals.loky.process_executor import BrokenProcessPool
 from insemb.errors import InsembError, require_extra
 
 _IDLE_SECONDS = 120
+_ENVIRONMENT = {"OMP_WAIT_POLICY": "PASSIVE"}  # Threads that spin slow a busy machine to a crawl.
 _pools: list[ProcessPoolExecutor] = []
 
 
@@ -23,7 +24,7 @@ def call(module: str, function: str, *arguments: Any) -> Any:
     """Run a function of one of this package's modules there. The process is spawned, and imports no user's script."""
     require_extra("torch", "An encoder or a network", "torch", "transformers")
     if not _pools:
-        _pools.append(ProcessPoolExecutor(1, timeout=_IDLE_SECONDS))
+        _pools.append(ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, env=_ENVIRONMENT))
     try:
         return _pools[0].submit(_call, module, function, arguments).result()
     except BrokenProcessPool as error:

@@ -72,10 +72,10 @@ class Amounts(Head):
         self.mean = Mean(np.log(medians + shift), y)
         self.totals = Totals(medians, y, outcomes.groups, shift, settings.level) if outcomes.events else None
 
-    def predict(self, design: Design, threads: int) -> tuple[Columns, Columns]:
-        staged = self.classes.predict(design, threads)[0] if self.classes else {}
+    def predict(self, design: Design) -> tuple[Columns, Columns]:
+        staged = self.classes.predict(design)[0] if self.classes else {}
         rows = np.arange(len(design.plain))
-        chosen, members = staged.get("prediction", 0 * rows), [vote.members(design, threads) for vote in self.votes]
+        chosen, members = staged.get("prediction", 0 * rows), [vote.members(design) for vote in self.votes]
 
         def pick(scores: list[Doubles]) -> Doubles:
             return np.asarray(np.clip(np.array(scores)[chosen, rows], self.scale.low, self.scale.high))

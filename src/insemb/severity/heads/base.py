@@ -44,6 +44,6 @@ class Head(Stored):
     def fit(self, design: Design, outcomes: Outcomes, effort: Effort) -> None:
         raise NotImplementedError
 
-    def predict(self, design: Design, threads: int) -> tuple[Columns, Columns]:
+    def predict(self, design: Design) -> tuple[Columns, Columns]:
         """The columns of a prediction, with the learners' own scale as `score`; and each learner's `prediction`."""
         raise NotImplementedError

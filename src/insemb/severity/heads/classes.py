@@ -71,8 +71,8 @@ class Classes(Head):
     def fit(self, design: Design, outcomes: Outcomes, effort: Effort) -> None:
         self.fit_held(design, outcomes, effort)
 
-    def predict(self, design: Design, threads: int) -> tuple[Columns, Columns]:
-        members = self.vote.members(design, threads)
+    def predict(self, design: Design) -> tuple[Columns, Columns]:
+        members = self.vote.members(design)
         scores = self.vote.combine(members)
         chances = self.logit(scores)
         chosen, below, tail = chances.argmax(axis=1), np.cumsum(chances, axis=1), (1 - self.level) / 2

@@ -22,12 +22,17 @@ _CAPS = (0.25, 0.6, 0.95)
 _WIDEST_SCORE = 6
 
 
+def _growth(loss: Doubles, premium: Doubles) -> float:
+    """The power of the premium with which a loss grows, given that there is one."""
+    sizes = np.log(premium[loss > 0])
+    centred = sizes - sizes.mean()
+    return float(np.clip(centred @ np.log(loss[loss > 0]) / (centred @ centred + 1e-9), 0, 1))
+
+
 def capped(loss: Doubles, premium: Doubles, quantile: float) -> Doubles:
     """Large losses cut off. The cap grows with the premium as losses do, so that large risks are not flattered."""
-    sizes, logs = np.log(premium), np.log(loss[loss > 0])
-    centred = sizes[loss > 0] - sizes[loss > 0].mean()
-    slope = np.clip(centred @ logs / (centred @ centred + 1e-9), 0, 1)
-    return np.asarray(np.minimum(loss, np.exp(slope * sizes + np.quantile(logs - slope * sizes[loss > 0], quantile))))
+    sizes = premium ** _growth(loss, premium)
+    return np.asarray(np.minimum(loss, sizes * np.quantile((loss / sizes)[loss > 0], quantile)))
 
 
 def _top_share(settings: Settings) -> float | None:
@@ -41,9 +46,13 @@ def _cut(scores: Doubles, premium: Doubles, share: float) -> float:
 
 @dataclass
 class _Surrogate(Problem):
-    """`y` is the capped loss and `weights` the premium, each over its mean. `losses` are whole."""
+    """`y` is the capped loss and `weights` the premium, each over its mean. `losses` are whole.
+
+    A loss ratio is less sure where single losses are large, so each policy also counts by its `precision`.
+    """
 
     losses: Doubles
+    precision: Doubles
     settings: Settings
 
     steps = 4
@@ -52,9 +61,10 @@ class _Surrogate(Problem):
     def working(self, scores: Doubles) -> tuple[Doubles, Doubles]:
         """Fisher scoring. Policies near the threshold and above it weigh most."""
         loss, premium = super().working(scores)
+        precision = self.precision.reshape(-1, *[1] * (scores.ndim - 1))
         scores, share = np.clip(scores, -_WIDEST_SCORE, _WIDEST_SCORE), _top_share(self.settings)
         cut = 0 if share is None else _cut(scores.reshape(len(scores), -1)[:, 0], self.weights, share)
-        return scores + loss / (premium * np.exp(scores)) - 1, 2 * premium * expit(scores - cut)
+        return scores + loss / (premium * np.exp(scores)) - 1, 2 * precision * premium * expit(scores - cut)
 
     def loss(self, scores: Doubles) -> float:
         if self.settings.share is None:
@@ -71,7 +81,8 @@ class PremiumScore(Head):
     def fit(self, design: Design, outcomes: Outcomes, effort: Effort) -> None:
         loss, premium, settings = outcomes.y, outcomes.premium, effort.settings
         assert premium is not None
-        rest = *outcomes.layout(settings.seed)[1:], loss, settings
+        precision = premium ** -_growth(loss, premium)
+        rest = *outcomes.layout(settings.seed)[1:], loss, precision / np.average(precision, weights=premium), settings
         losses = (capped(loss, premium, cap) for cap in _CAPS)
         self.vote = Vote()
         held = self.vote.fit(
@@ -83,8 +94,8 @@ class PremiumScore(Head):
             share = float(np.clip(shares.premium[shares.gap("dollar_dollar_ks").argmax()], 0, 1))
         self.threshold = np.exp(_cut(held, premium, share))
 
-    def predict(self, design: Design, threads: int) -> tuple[Columns, Columns]:
-        members = self.vote.members(design, threads)
+    def predict(self, design: Design) -> tuple[Columns, Columns]:
+        members = self.vote.members(design)
         scores, ratios = self.vote.combine(members), {name: np.exp(each) for name, each in members.items()}
         views = [np.exp(scores), *ratios.values()]
         columns = {"prediction": views[0], "lower": np.min(views, axis=0), "upper": np.max(views, axis=0)}

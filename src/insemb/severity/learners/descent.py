@@ -11,6 +11,7 @@ from insemb.severity.learners.problem import Doubles
 
 _MOST_EPOCHS = 200
 _PATIENCE = 12
+_WIDE = 300
 _STEPS_AN_EPOCH = 16
 
 
@@ -22,12 +23,13 @@ def _forward(layers: list[list[torch.Tensor]], values: torch.Tensor, dropout: fl
     return values[..., 0]
 
 
-def train(
+def _descend(
     inputs: Floats, target: Doubles, weights: Doubles, folds: Longs, settings: dict[str, Any], seed: int
 ) -> tuple[list[list[Floats]], Doubles, int]:
     """The layers of all networks, each row's prediction by those that held it out, and the number of epochs."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     torch.manual_seed(seed)
+    torch.set_flush_denormal(True)  # The moments of idle units decay into numbers that processors are slow with.
     x, y, w = (
         torch.tensor(each, dtype=torch.float32, device=device) for each in (inputs, target, weights / weights.mean())
     )
@@ -62,3 +64,15 @@ def train(
         if stale * max(len(x) / batch / _STEPS_AN_EPOCH, 1) ** 0.5 >= _PATIENCE:
             break
     return best[1:]
+
+
+def train(
+    inputs: Floats, target: Doubles, weights: Doubles, folds: Longs, settings: dict[str, Any], seed: int
+) -> tuple[list[list[Floats]], Doubles, int]:
+    """As `_descend`. Narrow networks are quickest on one thread."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(threads if settings["width"] >= _WIDE else 1)
+    try:
+        return _descend(inputs, target, weights, folds, settings, seed)
+    finally:
+        torch.set_num_threads(threads)

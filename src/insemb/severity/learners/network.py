@@ -53,7 +53,7 @@ class Network(Learner):
         _, self.settings, self.layers, held = min(results, key=lambda result: result[0])
         return np.asarray(held, float)
 
-    def predict(self, features: Floats, threads: int) -> Doubles:
+    def predict(self, features: Floats) -> Doubles:
         outputs = []
         for start in range(0, len(features), _ROWS_AT_ONCE):
             values = self._inputs(features[start : start + _ROWS_AT_ONCE])

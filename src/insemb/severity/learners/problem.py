@@ -25,7 +25,7 @@ class Problem:
     signal = 2.0
 
     def working(self, scores: Doubles) -> tuple[Doubles, Doubles]:
-        """The target and weights of the next step from these scores. Scores may have a column for each of several fits."""
+        """The target and weights of the next step from these scores, which may have a column for each of some fits."""
         shape = (-1,) + (1,) * (scores.ndim - 1)
         return np.broadcast_to(self.y.reshape(shape), scores.shape), np.broadcast_to(
             self.weights.reshape(shape), scores.shape

@@ -40,7 +40,7 @@ class Learner(Stored):
         """Returns the prediction for each training row from the fit that held its fold out."""
         raise NotImplementedError
 
-    def predict(self, features: Floats, threads: int) -> Doubles:
+    def predict(self, features: Floats) -> Doubles:
         raise NotImplementedError
 
 
@@ -55,7 +55,7 @@ class _Trees(Learner):
         """A function from settings, the rows to use and a number of trees to a fitted model."""
         raise NotImplementedError
 
-    def _staged(self, model: Any, features: Floats, threads: int) -> list[Doubles]:
+    def _staged(self, model: Any, features: Floats) -> list[Doubles]:
         raise NotImplementedError
 
     def _bytes(self, model: Any) -> bytes:
@@ -75,7 +75,7 @@ class _Trees(Learner):
             held = np.empty((len(self._stages), len(folds)))
             for fold in range(folds.max() + 1):
                 model = grow(settings, np.flatnonzero(folds != fold), self._stages[-1])
-                held[:, folds == fold] = self._staged(model, job.features[folds == fold], job.threads)
+                held[:, folds == fold] = self._staged(model, job.features[folds == fold])
             losses = [job.problem.loss(job.base + each) for each in held]
             results.append((min(losses), settings, self._stages[np.argmin(losses)], held[np.argmin(losses)]))
             return min(losses)
@@ -118,8 +118,8 @@ class LightGBM(_Trees):
 
         return grow
 
-    def _staged(self, model: Any, features: Floats, threads: int) -> list[Doubles]:
-        return [model.predict(features, num_iteration=trees, num_threads=threads) for trees in self._stages]
+    def _staged(self, model: Any, features: Floats) -> list[Doubles]:
+        return [model.predict(features, num_iteration=trees, num_threads=1) for trees in self._stages]
 
     def _bytes(self, model: Any) -> bytes:
         return str(model.model_to_string()).encode()
@@ -130,8 +130,8 @@ class LightGBM(_Trees):
 
         return lightgbm.Booster(model_str=self.model.tobytes().decode())
 
-    def predict(self, features: Floats, threads: int) -> Doubles:
-        return np.asarray(self._booster.predict(features, num_threads=threads))
+    def predict(self, features: Floats) -> Doubles:
+        return np.asarray(self._booster.predict(features, num_threads=1))
 
 
 class Forest(LightGBM):
@@ -170,7 +170,7 @@ class XGBoost(_Trees):
 
         return grow
 
-    def _staged(self, model: Any, features: Floats, threads: int) -> list[Doubles]:
+    def _staged(self, model: Any, features: Floats) -> list[Doubles]:
         return [model.inplace_predict(features, iteration_range=(0, trees)) for trees in self._stages]
 
     def _bytes(self, model: Any) -> bytes:
@@ -180,7 +180,7 @@ class XGBoost(_Trees):
     def _booster(self) -> Any:
         import xgboost
 
-        return xgboost.Booster(model_file=bytearray(self.model))
+        return xgboost.Booster({"nthread": 1}, model_file=bytearray(self.model))
 
-    def predict(self, features: Floats, threads: int) -> Doubles:
+    def predict(self, features: Floats) -> Doubles:
         return np.asarray(self._booster.inplace_predict(features), float)

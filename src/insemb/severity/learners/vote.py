@@ -65,12 +65,12 @@ class Vote(Stored):
         self.weights = {name: merit / sum(merits.values()) for name, merit in merits.items()}
         return self.combine(held)
 
-    def members(self, design: Design, threads: int) -> dict[str, Doubles]:
+    def members(self, design: Design) -> dict[str, Doubles]:
         """Each learner's scores."""
         parts = self.linear.parts(design)
         scores = {"linear": parts[:, 0]}
         for name, learner in self.learners.items():
-            scores[name] = parts[:, 0] * learner.corrects + learner.predict(_features(design, parts, learner), threads)
+            scores[name] = parts[:, 0] * learner.corrects + learner.predict(_features(design, parts, learner))
         return {name: scores[name] for name in self.weights}
 
     def combine(self, members: dict[str, Doubles]) -> Doubles:
