@@ -80,12 +80,22 @@ def policies(scratch: Path) -> None:
     glm = scaled(TweedieRegressor(power=1.5, alpha=1e-3, max_iter=2000))
     losses = {
         "Multiple regression": lambda train, test: LinearRegression().fit(x[train], loss[train]).predict(x[test]),
-        "Tweedie GLM": lambda train, test: glm.fit(x[train], loss[train] / loss.mean()).predict(x[test]),
+        "Tweedie GLM": lambda train, test: glm.fit(x[train], loss[train] / loss.mean()).predict(x[test]) * loss.mean(),
     }
     rivals = {name: trial.rival(predict) for name, predict in losses.items()}
     for name, predict in losses.items():
         rivals[f"{name} over premium"] = trial.rival(lambda train, test: predict(train, test) / premium[test])  # noqa: B023
     score_table("LGPIF policy years, each from the earlier ones", trial, rivals)
+    expected = Trial(path, "y", Settings(), premium="Premium", time="Year")
+    rows = np.concatenate([fold.rows for fold in expected.folds[0]])
+    made = {name: np.concatenate([predict(*split) for split in trial.splits[0]]) for name, predict in losses.items()}
+    made["insemb's mean"] = np.concatenate([fold.columns["mean"] for fold in expected.folds[0]])
+    scores = [
+        [name, f"{np.sqrt(np.mean((each - loss[rows]) ** 2)):,.0f}", f"{abs(each - loss[rows]).mean():,.0f}"]
+        + [f"{value:.3f}" for value in insemb.all_ks(each, loss[rows], premium[rows])]
+        for name, each in made.items()
+    ]
+    table("The same, predicting the loss", ["Model", "RMSE", "MAE", "KS", "Dollar-KS", "Dollar-Dollar-KS"], scores)
     print(f"Ahead of all: {verdict(all(trial.ours.values[DDKS] > each.values[DDKS] for each in rivals.values()))}")
 
 

@@ -11,6 +11,8 @@ from insemb.storage import PathLike, Slot
 GENERAL = "general"
 INSURANCE = "insurance"
 PARALLEL = "parallel"
+REPORT = "report.html"  # Beside a severity model.
+UNPACKED = "unpacked"  # Marks what came from a pack.
 # Without a name, a command takes the first of these models that exists.
 PREFERRED = (INSURANCE, GENERAL, PARALLEL, "demo")
 

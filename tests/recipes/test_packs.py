@@ -98,6 +98,15 @@ def test_a_pack_holds_what_was_asked_for_and_no_documents(built, tmp_path):
         pack(tmp_path / "de.pack", home=tmp_path / "empty")
 
 
+def test_a_model_without_its_documents_is_not_retrained_away(built, tmp_path):
+    pack(tmp_path / "nl.pack", "nl")
+    unpack(tmp_path / "nl.pack", home=tmp_path / "bare")
+    assert insemb.documents("nl", home=tmp_path / "bare") == insemb.documents("nl")
+    built.write("mine.txt", "nl", 60, seed=9)
+    with pytest.raises(InsembError, match="without its documents"):
+        insemb.retrain("nl", built.folder / "mine.txt", home=tmp_path / "bare")
+
+
 def test_the_next_pack_replaces_the_last_and_keeps_the_laptops_own_work(built, laptop, newer, home, tmp_path):
     correct(tmp_path, laptop, "schip", "boat")
     for term, translation in ("schip", "vessel"), ("huis", "dwelling"):

@@ -95,8 +95,8 @@ def severity() -> None:
 @_request
 def train(data: tuple[str, ...], out: str, held_out: str | None, **given: Any) -> None:
     """Validate and train a model on a table."""
+    from insemb.home import REPORT
     from insemb.severity import wording
-    from insemb.severity.model import REPORT
 
     table = _table(data, given)
     model = insemb.severity.train(table, out, **_arguments(given))

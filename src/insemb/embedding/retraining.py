@@ -11,7 +11,7 @@ from insemb.embedding.catalogue import load, shelf_of
 from insemb.embedding.model import Model
 from insemb.embedding.settings import Settings
 from insemb.errors import InsembError, UnreadableError
-from insemb.home import GENERAL, INSURANCE, Shelf, home_folder
+from insemb.home import GENERAL, INSURANCE, UNPACKED, Shelf, home_folder
 from insemb.parallel import core_count
 from insemb.sources.collection import Collection
 from insemb.sources.documents import Document
@@ -53,6 +53,16 @@ def _sort(documents: Iterator[Document], lang: str | None, langs: list[str], res
     return texts
 
 
+def _check_documents_are_here(slot: storage.Slot, ids: set[str]) -> None:
+    """Retraining must not replace a server's model by one of the few documents on a laptop."""
+    folder = slot.current()
+    if folder and (folder / UNPACKED).exists() and not ids >= set(storage.read_manifest(folder).get("texts", [])):
+        raise InsembError(
+            f"{slot.folder} came from a pack without its documents, so retraining would forget them. "
+            "Unpack one that was made with insemb pack --documents, or delete that folder to start anew."
+        )
+
+
 def _update(
     shelf: Shelf, base: str, texts: Texts, terms: list[str], forget: list[str], settings: Settings, result: Retraining
 ) -> None:
@@ -61,6 +71,7 @@ def _update(
     from insemb.text.tokeniser import spell_terms
 
     started, general, library = time.monotonic(), load(shelf.lang, base, home=shelf.home), Library(shelf.documents)
+    held = set(library.ids)
     for pattern in forget:
         library.forget(pattern)
     for document, paragraphs in texts:
@@ -68,6 +79,7 @@ def _update(
             result.notes.append(f"{document.name} has changed. Its earlier text counts too, until: --forget {earlier}")
     library.terms = sorted({*library.terms, *filter(None, spell_terms(terms, shelf.lang))})
     slot = shelf.model(INSURANCE)
+    _check_documents_are_here(slot, held | set(library.ids))
     if not library.documents:
         if not forget:
             raise InsembError(

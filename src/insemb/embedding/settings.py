@@ -49,3 +49,7 @@ class Settings:
         epochs = min(max(round(22 * math.sqrt(20e6 / max(tokens, 1))), 2), 60)
         rate = 0.05 if self.cbow else 0.025
         return replace(self, epochs=self.epochs or epochs, learning_rate=self.learning_rate or rate)
+
+    def expected_words(self, tokens: float) -> float:
+        """The size of the vocabulary, by Heaps's law."""
+        return float(min(self.max_vocab, 40 * tokens**0.5, tokens))

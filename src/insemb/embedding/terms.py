@@ -33,5 +33,5 @@ def write_terms(found: Iterable[Term], path: PathLike) -> None:
 
 def documents(lang: str, *, home: PathLike | None = None) -> list[dict[str, Any]]:
     """The `id`, `name` and `words` of each document given so far, and for an act its `celex` and `version`."""
-    _folder(lang, home)
-    return list(storage.read_manifest(shelf_of(lang, home).documents)["documents"])
+    model, library = _folder(lang, home), shelf_of(lang, home).documents  # A pack may have brought the model alone.
+    return list(storage.read_manifest(library if (library / storage.MANIFEST).exists() else model)["documents"])

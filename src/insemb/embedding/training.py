@@ -26,8 +26,8 @@ from insemb.storage import PathLike
 from insemb.text.store import TokenStore, write_store
 
 # For the check of disk space. Wikipedia's first articles are its longest.
-_BYTES_PER_TOKEN = {"bz2 dump": 5, "dump": 20, "compressed text": 2, "text": 6}
-_TOKENS_PER_ARTICLE = 3000
+BYTES_PER_TOKEN = {"bz2 dump": 5, "dump": 20, "compressed text": 2, "text": 6}
+TOKENS_PER_ARTICLE = 3000
 _STORE_BYTES_PER_TOKEN = 4.5  # While it is being written; half of that stays.
 
 
@@ -55,7 +55,7 @@ def train_wiki(
     with storage.locked(shelf.folder):
         folder = wikimedia.DumpFolder(shelf.downloads)
         corpus.sources = parts = folder.choose(shelf.lang, mirror)
-        size = _expected_tokens(corpus) * _BYTES_PER_TOKEN["bz2 dump"]
+        size = expected_tokens(corpus) * BYTES_PER_TOKEN["bz2 dump"]
         missing = max(0, size - sum(part.bytes_here for part in parts))
         try:
             fetch = None if max_articles else lambda: wikimedia.download_all(parts)
@@ -89,13 +89,13 @@ def train_corpus(corpus: Corpus, settings: Settings, name: str, home: PathLike |
         return _train(shelf, name, corpus, settings)
 
 
-def _expected_tokens(corpus: Corpus) -> float:
+def expected_tokens(corpus: Corpus) -> float:
     tokens = 0.0
     for source in corpus.sources:
         packed = Path(str(source)).suffix.lower() in (".bz2", ".gz", ".xz")
         kinds = ("dump", "bz2 dump") if corpus.wikipedia else ("text", "compressed text")
-        tokens += source.size / _BYTES_PER_TOKEN[kinds[packed]]
-    return min(tokens, (corpus.max_articles or math.inf) * _TOKENS_PER_ARTICLE)
+        tokens += source.size / BYTES_PER_TOKEN[kinds[packed]]
+    return min(tokens, (corpus.max_articles or math.inf) * TOKENS_PER_ARTICLE)
 
 
 def _weight_space(words: float, dim: int) -> dict[str, float]:
@@ -112,8 +112,8 @@ def _parse(
     try:
         store = TokenStore(folder)
     except storage.DamagedError:  # It is absent or unfinished.
-        tokens = _expected_tokens(corpus)
-        words = min(settings.max_vocab, 40 * math.sqrt(tokens), tokens)
+        tokens = expected_tokens(corpus)
+        words = settings.expected_words(tokens)
         needs = {"download": missing, "token store": tokens * _STORE_BYTES_PER_TOKEN}
         storage.require_space(shelf.folder, needs | _weight_space(words, settings.dim))
         if fetch:

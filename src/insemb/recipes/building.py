@@ -74,7 +74,7 @@ class Train(Step):
             train_wiki(lang, dumps, settings, mirror=mirror, home=self.home, **wanted.options)
 
     def size(self) -> Size:
-        from insemb.embedding.training import _BYTES_PER_TOKEN, _TOKENS_PER_ARTICLE, _expected_tokens
+        from insemb.embedding.training import BYTES_PER_TOKEN, TOKENS_PER_ARTICLE, expected_tokens
         from insemb.sources.corpus import Corpus, LocalFile
 
         wanted = self.recipe.train[self.subject]
@@ -83,23 +83,21 @@ class Train(Step):
             return Size(numbers / 300, 300)
         limit = wanted.options.get("max_articles")
         if files := wanted.files or self._downloaded():
-            tokens = _expected_tokens(
-                Corpus(self.subject, list(map(LocalFile, files)), wanted.source == "dumps", limit)
-            )
+            tokens = expected_tokens(Corpus(self.subject, list(map(LocalFile, files)), wanted.source == "dumps", limit))
         else:
-            tokens = estimates.dump_bytes(self.subject) / _BYTES_PER_TOKEN["bz2 dump"]
-            tokens = min(tokens, limit * _TOKENS_PER_ARTICLE) if limit else tokens
+            tokens = estimates.dump_bytes(self.subject) / BYTES_PER_TOKEN["bz2 dump"]
+            tokens = min(tokens, limit * TOKENS_PER_ARTICLE) if limit else tokens
         return estimates.model_size(tokens, wanted.settings)
 
     def estimate(self) -> Estimate:
-        from insemb.embedding.training import _BYTES_PER_TOKEN
+        from insemb.embedding.training import BYTES_PER_TOKEN
 
         wanted, size = self.recipe.train[self.subject], self.size()
         if wanted.source == "vectors":
             return estimates.importing(size)
         # It fetches for itself a dump that is read as it arrives, or that has been deleted.
         fetches = not (wanted.files or self._downloaded()) and (wanted.options["max_articles"] or self._dump())
-        missing = size.tokens * _BYTES_PER_TOKEN["bz2 dump"] if fetches else 0
+        missing = size.tokens * BYTES_PER_TOKEN["bz2 dump"] if fetches else 0
         return estimates.total([estimates.download(missing), estimates.training(size, wanted.settings)])
 
 

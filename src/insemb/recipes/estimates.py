@@ -1,6 +1,5 @@
 """What a step is expected to cost on two cores. The rates are those of `docs/benchmarks.md`; the sizes are assumed."""
 
-import math
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
@@ -56,7 +55,7 @@ def document_tokens(files: Iterable[Path]) -> float:
 
 
 def model_size(tokens: float, settings: Settings) -> Size:
-    return Size(min(settings.max_vocab, 40 * math.sqrt(tokens), tokens), settings.dim, tokens)
+    return Size(settings.expected_words(tokens), settings.dim, tokens)
 
 
 def download(size: float) -> Estimate:

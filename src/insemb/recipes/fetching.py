@@ -69,8 +69,7 @@ class FetchActs(Fetch):
         return wanted | {"pivot": self.recipe.pivot}
 
     def work(self, new: Stamp, earlier: Stamp, threads: int) -> None:
-        cellar, wanted = Cellar(self.home / "downloads" / "acts"), self.inputs()
-        cellar._base = (self.recipe.mirrors["cellar"] or cellar._base).rstrip("/")
+        cellar, wanted = Cellar(self.home / "downloads" / "acts", self.recipe.mirrors["cellar"]), self.inputs()
         new.result = {"retrain": [], "align": [], "files": []}
 
         def fetch(celex: Celex, lang: str) -> Celex:

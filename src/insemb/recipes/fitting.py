@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from insemb.crosslingual.space import pivots
 from insemb.errors import InsembError
-from insemb.home import Shelf, severity_folder, severity_slot
+from insemb.home import REPORT, Shelf, severity_folder, severity_slot
 from insemb.recipes import estimates
 from insemb.recipes.estimates import Estimate
 from insemb.recipes.fetching import Fetch
@@ -94,7 +94,6 @@ class Fit(Step):
 
     def work(self, new: Stamp, earlier: Stamp, threads: int) -> None:
         from insemb.severity import wording
-        from insemb.severity.model import REPORT
         from insemb.severity.training import train
 
         table, options = self._table(self._storms()), self._wanted.options

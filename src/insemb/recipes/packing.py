@@ -12,8 +12,8 @@ from insemb.crosslingual.index import index_of
 from insemb.crosslingual.space import pivots, space_of
 from insemb.embedding.catalogue import load
 from insemb.errors import InsembError
-from insemb.home import Shelf, home_folder, severity_folder, severity_slot
-from insemb.recipes.packs import FORMAT_VERSION, LISTING, MEMBER, UNPACKED, Pack, copy
+from insemb.home import REPORT, UNPACKED, Shelf, home_folder, severity_folder, severity_slot
+from insemb.recipes.packs import FORMAT_VERSION, LISTING, MEMBER, Pack, copy
 from insemb.recipes.step import version_in
 from insemb.sources.files import as_list, reading
 from insemb.storage import PathLike
@@ -57,7 +57,7 @@ def _members(home: Path, shelves: list[Shelf], fitted: list[Path], documents: bo
     folders += [Corrections(home).folder, *(shelf.documents for shelf in shelves if documents)]
     folders += filter(None, (severity_slot(folder).current() for folder in fitted))
     paths = [path for folder in folders for path in sorted(folder.rglob("*")) if path.is_file()]
-    paths += [path for folder in fitted for path in folder.glob("report.html")]
+    paths += [path for folder in fitted for path in folder.glob(REPORT)]
     files = {path.relative_to(home).as_posix(): path for path in paths}
     members = {name: path for name, path in files.items() if MEMBER.fullmatch(name)}
     for name, path in files.items():

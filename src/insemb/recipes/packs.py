@@ -14,8 +14,6 @@ FORMAT_VERSION = 1
 LISTING = "pack.json"
 MAX_FILES = 100_000
 MAX_LISTING_BYTES = 32 << 20
-# Marks a version that came from a pack, and that the next pack may therefore replace.
-UNPACKED = "unpacked"
 
 # Names are in lower case and none is a Windows device, so no system reads two as one, or one as something else.
 NAME = r"(?!(?:con|prn|aux|nul|com\d|lpt\d)(?![a-z0-9_-]))[a-z0-9][a-z0-9_-]{0,63}"

@@ -9,8 +9,8 @@ from typing import Any
 from insemb import storage
 from insemb.crosslingual.space import pivots
 from insemb.errors import InsembError
-from insemb.home import Shelf, home_folder
-from insemb.recipes.packs import UNPACKED, Pack, having, lock_of, model_name
+from insemb.home import UNPACKED, Shelf, home_folder
+from insemb.recipes.packs import Pack, having, lock_of, model_name
 from insemb.recipes.verifying import Archive, opened, verifying
 from insemb.storage import PathLike, Slot
 

@@ -152,9 +152,9 @@ class Featuriser(Stored):
 
         def add_vectors(source: str, key: str, vectors: Floats, curved: bool) -> None:
             straight, bent, components = self._shaper(key, Curved, vectors).expand(vectors)
-            blocks.append(Block(source, straight, 0.15 if curved else 0.03))
+            blocks.append(Block(source, straight, 0.7 if curved else 0.03))
             if curved:
-                blocks.append(Block(source, bent, 0.15))
+                blocks.append(Block(source, bent, 0.7))
                 plain.append(components)
 
         for place, (column, features) in enumerate(self.text_features.items()):

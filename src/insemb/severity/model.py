@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from insemb import __version__, progress, storage
 from insemb.errors import InsembError
+from insemb.home import REPORT, severity_slot
 from insemb.parallel import core_count, ordered_map
 from insemb.severity import explaining, stored
 from insemb.severity.encoders import Encoder
@@ -28,9 +29,7 @@ from insemb.sources.tabular import Data, Table, read_table
 from insemb.storage import PathLike
 from insemb.text.languages import language
 
-REPORT = "report.html"
 MOST_EXPLAINED = 100_000
-_SLOT = "severity"
 _ROWS_A_BATCH = 4000
 _CHARACTERS_A_BATCH = 8_000_000
 
@@ -193,9 +192,7 @@ class SeverityModel(stored.Stored):
 
         def score(rows: pd.DataFrame) -> Doubles:
             batches = np.array_split(np.arange(len(rows)), 1 + len(rows) // _ROWS_A_BATCH)
-            return np.concatenate(
-                [self.predictor.predict(rows.iloc[each])[0]["score"] for each in batches]
-            )
+            return np.concatenate([self.predictor.predict(rows.iloc[each])[0]["score"] for each in batches])
 
         words, columns = (
             explaining.overall_words(frame, self.predictor, score),
@@ -216,7 +213,7 @@ class SeverityModel(stored.Stored):
 
 def slot_in(folder: Path) -> storage.Slot:
     """Where a model goes in a folder, unless that would overwrite something else."""
-    slot = storage.Slot(folder / _SLOT)
+    slot = severity_slot(folder)
     if folder.exists() and not folder.is_dir():
         raise InsembError(f"{folder} is a file. Give a folder for the model.")
     if not (slot.folder / "lock").exists() and not (slot.folder / "current.json").exists():
@@ -228,7 +225,7 @@ def slot_in(folder: Path) -> storage.Slot:
 
 def load(folder: PathLike, *, home: PathLike | None = None) -> SeverityModel:
     """Open a saved model. `home` is only where an encoder keeps its cache."""
-    current = storage.Slot(Path(folder) / _SLOT).current()
+    current = severity_slot(Path(folder)).current()
     if current is None:
         raise InsembError(f"There is no severity model in {folder}. Give the --out folder of insemb severity train.")
     model: SeverityModel = stored.read(current, storage.read_manifest(current).get("checksums", {}))

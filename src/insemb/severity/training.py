@@ -12,12 +12,13 @@ from insemb import progress
 from insemb.embedding.catalogue import shelf_of
 from insemb.embedding.model import Model
 from insemb.errors import InsembError, require_extra
+from insemb.home import REPORT
 from insemb.severity.design import Embedding
 from insemb.severity.embeddings import Name, glosser_for, language_of, open_embedding, stored_model
 from insemb.severity.encoders import VISION, Encoder
 from insemb.severity.familiarity import Familiarity
 from insemb.severity.fitting import fit_all
-from insemb.severity.model import REPORT, SeverityModel, slot_in
+from insemb.severity.model import SeverityModel, slot_in
 from insemb.severity.report import report
 from insemb.severity.request import Request
 from insemb.severity.settings import Settings

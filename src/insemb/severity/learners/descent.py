@@ -52,7 +52,7 @@ def _descend(
         for rows in torch.randperm(len(x)).to(device).split(batch):
             errors = _forward(layers, x[rows], settings["dropout"]) - y[rows]
             optimiser.zero_grad()
-            ((errors**2 * w[rows] * ~held[:, rows]).sum() / batch).backward()  # type: ignore[no-untyped-call]
+            ((errors**2 * w[rows] * ~held[:, rows]).sum() / batch).backward()
             optimiser.step()
         with torch.no_grad():
             outputs = torch.cat([_forward(layers, part, 0) for part in x.split(8192)], dim=1)

@@ -22,7 +22,7 @@ class Problem:
     # Least-squares steps that the linear model needs to reach the optimum.
     steps = 1
     # A first guess at the variance that the features explain, relative to the noise.
-    signal = 2.0
+    signal = 1.5
 
     def working(self, scores: Doubles) -> tuple[Doubles, Doubles]:
         """The target and weights of the next step from these scores, which may have a column for each of some fits."""

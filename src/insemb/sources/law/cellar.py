@@ -68,9 +68,9 @@ def is_celex(text: str) -> bool:
 class Cellar:
     """Acts by number and language. Each text is downloaded once into `folder`."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, mirror: str | None = None) -> None:
         self._folder = folder
-        self._base = os.environ.get("INSEMB_CELLAR", CELLAR).rstrip("/")
+        self._base = (mirror or os.environ.get("INSEMB_CELLAR", CELLAR)).rstrip("/")
         self._known: dict[str, list[Celex]] = {}
         self._last_download = -PAUSE
 
