@@ -23,7 +23,7 @@ QUICK = severity.Settings(learners=("linear",), folds=3, budget=0, threads=1)
 
 
 def fires():
-    """Those in timber burn longer and grow larger. Fire 61 also has a surge of reports."""
+    """Those in timber burn longer and grow larger. Fire 60 also has a surge of reports."""
     draw, events, reports = random.Random(0), [], []
     for fire in range(FIRES):
         timber, start, acres = fire % 2, START + fire * DAY, draw.uniform(50, 200)
@@ -45,7 +45,7 @@ def fires():
         )
     reports += [
         reports[0] | {"fire_id": 60, "published": stamp(START + 61.5 * DAY + at), "text": f"<script>Fire {at}"}
-        for at in range(9)
+        for at in range(40)
     ]
     return events, reports
 

@@ -18,7 +18,7 @@ from insemb.sources import web
 from insemb.sources.files import as_list, list_files
 from insemb.sources.press.crawler import Crawler, by_host
 from insemb.sources.press.guard import host_of
-from insemb.sources.press.items import Item, read_feed
+from insemb.sources.press.items import Item, feed_span, read_feed
 from insemb.sources.press.searches import REACH, SERVICES, Answer, Service
 from insemb.storage import PathLike
 from insemb.text.languages import language
@@ -114,10 +114,8 @@ class Run:
                 self.answered = True
                 for item in items:
                     self.intake.add(item, source, self.wanted, fetch=True)
-                # A feed tells of the time since its oldest entries, a few of which may be pinned from long before.
-                # An empty one tells only of the hours since the last poll.
-                dates = sorted(item.published for item in items if item.published)
-                oldest = dates[len(dates) // 10] if dates else polled if polled and now - polled < DAY else now
+                # An empty feed tells only of the hours since the last poll.
+                oldest, _ = feed_span(items) or (polled if polled and now - polled < DAY else now, now)
                 self.note_span(source, COVERED, max(oldest, now - REACH), now)
 
     def _search(self, service: Service) -> None:

@@ -59,7 +59,7 @@ def forecast(
         event = event_at(history, subject, moment)
         earliest = began if began is not None else event.start if event else moment - LOOK_BACK
         known = history.of(event, moment) if event else history.about(subject, earliest, moment)
-        from_files = any(article.via == FILES for article in known) or any(
+        from_files = any(article.via.startswith(FILES) for article in known) or any(
             history.reports_on(each.id) for each in history.events if subject.place and is_called(each, subject)
         )
         run = Run(store, sources, [Wanted(subject, earliest, moment)], search=not from_files)

@@ -15,7 +15,7 @@ from insemb.news.times import Span
 from insemb.sources.files import unpacked_blocks
 from insemb.sources.press.crawler import FEED_BYTES
 from insemb.sources.press.guard import host_of
-from insemb.sources.press.items import Item, canonical, digest, language_of, read_feed, read_page
+from insemb.sources.press.items import Item, canonical, digest, feed_span, language_of, read_feed, read_page
 
 if TYPE_CHECKING:
     from insemb.news.collecting import Run
@@ -71,7 +71,8 @@ def _rows(path: Path, reading: Reading, peril: str, lang: str, notes: list[str])
             yield item, Subject.of(kind, places[row], lang) if kind and ";" not in perils[row] + places[row] else None
 
 
-def _read(path: Path, reading: Reading, peril: str, lang: str, notes: list[str]) -> list[Labelled]:
+def _read(path: Path, reading: Reading, peril: str, lang: str, notes: list[str]) -> tuple[str, list[Labelled]]:
+    """The source and its items. The saved copies of one feed are a source, and all other files together are one."""
     if (content := _markup(path)) is None:
         found = list(_rows(path, reading, peril, lang, notes))
         # Rows may share an address, such as that of a page which was read every day.
@@ -81,37 +82,38 @@ def _read(path: Path, reading: Reading, peril: str, lang: str, notes: list[str])
                 digest(item.key, item.published, item.title, item.text) if item.key in keys and item.url else item.key
             )
             keys.add(item.key)
-        return found
+        return FILES, found
     if _FEED.search(content[:8192].replace(b"\0", b"")):
-        return [(item, None) for item in read_feed(content, path)]
+        items = read_feed(content, path)
+        return f"{FILES} of {items[0].source if items else path.name}", [(item, None) for item in items]
     if (page := read_page(content, path)).published is None:
         raise UnreadableError(path, "a page that does not say when it was published", "List it in a table, with a date")
-    return [(page, None)]
+    return FILES, [(page, None)]
 
 
-def _add(run: "Run", item: Item, label: Subject | None, peril: str, window: Span) -> None:
+def _add(run: "Run", via: str, item: Item, label: Subject | None, peril: str, window: Span) -> None:
     wanted = run.wanted
     if item.event or label:
         if not window[0] <= (item.published or 0) <= window[1] or (label and peril and label.peril != peril):
             return
         if item.event:
-            run.intake.add(item, FILES, None)
+            run.intake.add(item, via, None)
             subject = label or Subject(peril)
             run.store.add_events([Event(item.event, *subject, "", item.published or 0)], replace=False)
             return
     if label:
-        run.intake.add(item, FILES, [Wanted(label, trust=GIVEN)])
+        run.intake.add(item, via, [Wanted(label, trust=GIVEN)])
         wanted = wanted and [each for each in wanted if each.subject.place and each.subject.key != label.key]
         if not wanted:
             return
-    run.intake.add(item, FILES, wanted)
+    run.intake.add(item, via, wanted)
 
 
 def add_files(run: "Run", paths: Sequence[Path], peril: str, window: Span, reading: Reading) -> None:
     """A feed or table is taken to tell all from its first date to its last. A bad file costs only itself."""
     for path in paths:
         try:
-            found = _read(path, reading, peril, run.sources.lang or "en", run.result.notes)
+            via, found = _read(path, reading, peril, run.sources.lang or "en", run.result.notes)
         except InsembError as error:
             if len(paths) == 1 and not any(map(host_of, run.sources.feeds)):
                 raise
@@ -123,13 +125,14 @@ def add_files(run: "Run", paths: Sequence[Path], peril: str, window: Span, readi
             for at in range(0, len(found), _BATCH):
                 with run.store.transaction():
                     for item, label in found[at : at + _BATCH]:
-                        _add(run, item, label, peril, window)
+                        _add(run, via, item, label, peril, window)
                 bar.update(len(found[at : at + _BATCH]))
         if dates := [item.published for item, _ in found if item.published is not None]:
-            span = max(min(dates), window[0]), min(max(dates), window[1])
+            first, last = (via != FILES and feed_span(item for item, _ in found)) or (min(dates), max(dates))
+            span = max(first, window[0]), min(last, window[1])
             keys = {EVERYTHING if item.event else label.key for item, label in found if item.event or label}  # type: ignore[union-attr]
             with run.store.transaction():
                 if any(not (item.event or label) for item, label in found):
-                    run.note_span(FILES, COVERED, *span)
+                    run.note_span(via, COVERED, *span)
                 for key in keys if span[0] < span[1] else ():
-                    run.store.note_span(key, FILES, COVERED, span)
+                    run.store.note_span(key, via, COVERED, span)

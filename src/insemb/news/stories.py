@@ -18,7 +18,7 @@ _SHARED_UNDER_ANOTHER_HEADLINE = 0.92  # Within one source, which may write of m
 _FEWEST_WORDS, _MOST_WORDS = 25, 2000
 _FEWEST_HEADLINE_WORDS = 4
 _BANDS, _PER_BAND, _COMPARED = 12, 4, 4
-_BATCH = 2000
+_BATCH = 500
 _ODD = np.random.default_rng(0).integers(1 << 62, size=2 * _BANDS + 2, dtype=np.uint64) * np.uint64(2) + np.uint64(1)
 _WORD = re.compile(r"\w+")
 _COLUMNS = "id, published, story, source, title, text"
@@ -72,7 +72,7 @@ def _is_update(one: _Print, other: _Print) -> bool:
     return one.source == other.source and bool(earlier.words and figures - {*earlier.words, *earlier.headline})
 
 
-def _story(store: Store, article: _Print) -> int:
+def _story(store: Store, article: _Print, recent: dict[int, _Print]) -> int:
     bands, time = article.bands(), article.published
     near = "SELECT article FROM bands WHERE band = ? AND published BETWEEN ? AND ? ORDER BY published"
     votes: Counter[int] = Counter()
@@ -82,7 +82,8 @@ def _story(store: Store, article: _Print) -> int:
     votes.pop(article.id, None)
     store.db.executemany("INSERT OR IGNORE INTO bands VALUES (?, ?, ?)", [(band, time, article.id) for band in bands])
     query = f"SELECT {_COLUMNS} FROM articles WHERE id = ?"
-    candidates = (_Print.of(*store.rows(query, number)[0]) for number, _ in votes.most_common(_COMPARED))
+    numbers = [number for number, _ in votes.most_common(_COMPARED)]
+    candidates = (recent.get(number) or _Print.of(*store.rows(query, number)[0]) for number in numbers)
     alike = [other for other in candidates if other.story and _alike(article, other)]
     outdated = {other.story for other in alike if _is_update(article, other)}
     return next((other.story for other in alike if other.story not in outdated), article.id)
@@ -92,6 +93,9 @@ def sort_into_stories(store: Store) -> None:
     """Number the articles that have no story yet. Others keep theirs, so later news changes no earlier count."""
     unsorted = f"SELECT {_COLUMNS} FROM articles WHERE story IS NULL ORDER BY published, id LIMIT"
     while store.rows(f"{unsorted} 1"):
+        recent: dict[int, _Print] = {}
         with store.transaction():
             for row in store.rows(f"{unsorted} {_BATCH}"):
-                store.rows("UPDATE articles SET story = ? WHERE id = ?", _story(store, _Print.of(*row)), row[0])
+                article = _Print.of(*row)
+                recent[article.id] = article = article._replace(story=_story(store, article, recent))
+                store.rows("UPDATE articles SET story = ? WHERE id = ?", article.story, article.id)

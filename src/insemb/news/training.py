@@ -150,6 +150,8 @@ def _fit(
     base = bases(part, snapshots, facts)
     # For a warning, a size that is revised downwards is one that did not grow.
     target = np.maximum(actual / base[:, 0], 100 * bool(part == WARNING and facts["so_far"]))
+    if part == WARNING:  # The other learners build on the linear one, which expects an event's rows to differ by noise.
+        options |= {"embeddings": None, "settings": replace(options["settings"], learners=("forest",))}
     with progress.silenced():
         model = severity.train(
             table[[*texts, *names]].assign(**{_TARGET: target, _GROUP: _groups(snapshots)}),
@@ -162,7 +164,7 @@ def _fit(
             keep_amounts=True,
             keep_zeros=True,
             trust=names,
-            **options | ({} if texts else {"embeddings": None}),
+            **options,
         )
     held = (model.held_out[list(Estimate._fields)] * base).assign(
         event=[each.event.id for each in snapshots],

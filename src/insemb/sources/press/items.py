@@ -8,7 +8,7 @@ import logging
 import re
 import warnings
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -112,6 +112,12 @@ def read_feed(content: bytes, name: object, url: str = "", content_type: str = "
     return [
         item for entry in parsed.entries if (item := _entry(entry, parsed.feed, links)).title or item.text or item.url
     ]
+
+
+def feed_span(items: Iterable[Item]) -> tuple[float, float] | None:
+    """The time that a feed tells of. A tenth of its entries may be left over from long before."""
+    dates = sorted(item.published for item in items if item.published is not None)
+    return (dates[len(dates) // 10], dates[-1]) if dates else None
 
 
 def read_page(content: bytes, name: object, charset: str | None = None, describe: bool = True) -> Item:
