@@ -84,7 +84,7 @@ def policies(scratch: Path) -> None:
     }
     rivals = {name: trial.rival(predict) for name, predict in losses.items()}
     for name, predict in losses.items():
-        rivals[f"{name} over premium"] = trial.rival(lambda train, test: predict(train, test) / premium[test])  # noqa: B023
+        rivals[f"{name} over premium"] = trial.rival(lambda train, test: predict(train, test) / premium[test])
     score_table("LGPIF policy years, each from the earlier ones", trial, rivals)
     expected = Trial(path, "y", Settings(), premium="Premium", time="Year")
     rows = np.concatenate([fold.rows for fold in expected.folds[0]])

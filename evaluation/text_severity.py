@@ -39,7 +39,7 @@ def best_ridge(trial: Trial, choices: list[list[str]]):
     """The strongest of several TF-IDF ridges, chosen on the scored folds, which favours the baseline."""
     logs = np.log10(trial.y)
     rivals = [
-        trial.rival(lambda train, test: 10 ** tfidf(Ridge(alpha), joined(trial, columns), logs, train, test))  # noqa: B023
+        trial.rival(lambda train, test: 10 ** tfidf(Ridge(alpha), joined(trial, columns), logs, train, test))
         for columns in choices
         for alpha in (0.3, 1)
     ]
@@ -52,7 +52,7 @@ def hurricanes(scratch: Path) -> None:
         for name, data in (("all rows", whole), ("without zeros", whole.cells[whole.numbers("damage") > 0])):
             trial = Trial(data, "damage", Settings(repeats=5), VECTORS, vectors(scratch), classes=[1e5, 1e7])
             texts, classes = joined(trial, trial.study.schema.texts), np.digitize(trial.y, [1e5, 1e7])
-            rival = trial.rival(lambda train, test: tfidf(LogisticRegression(C=10), texts, classes, train, test))  # noqa: B023
+            rival = trial.rival(lambda train, test: tfidf(LogisticRegression(C=10), texts, classes, train, test))
             scores = (shown(each, "accuracy") for each in (trial.part("baselines", "constant"), rival, trial.ours))
             met = verdict(trial.ours.values["accuracy"] >= 0.7)
             yield f"{name}, {len(classes)}", *scores, gap(trial.ours, rival, "accuracy"), met
@@ -153,9 +153,11 @@ def narratives() -> pd.DataFrame:
 _ONE_BY_ONE = """
 import json, sys, time, numpy, torch, transformers
 texts = json.load(open(sys.argv[2], encoding="utf-8"))
-tokeniser, network = transformers.AutoTokenizer.from_pretrained(sys.argv[1]), transformers.AutoModel.from_pretrained(sys.argv[1])
+tokeniser = transformers.AutoTokenizer.from_pretrained(sys.argv[1])
+network = transformers.AutoModel.from_pretrained(sys.argv[1], dtype=torch.float32)
 with torch.inference_mode():
-    encode = lambda text: network(**tokeniser(text, truncation=True, return_tensors="pt")).last_hidden_state[0].mean(0).numpy()
+    def encode(text):
+        return network(**tokeniser(text, truncation=True, return_tensors="pt")).last_hidden_state[0].mean(0).numpy()
     encode("warm")
     started = time.perf_counter()
     numpy.save(sys.argv[3], [encode(text) for text in texts])

@@ -26,7 +26,9 @@ def command_lines(text):
     return [shlex.split(line.partition(" >")[0], comments=True) for line in lines]
 
 
-@pytest.mark.parametrize("page", [path for path, text in PAGES.items() if blocks(text, "python")], ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "page", [path for path, text in PAGES.items() if blocks(text, "python")], ids=lambda path: path.stem
+)
 def test_the_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
@@ -50,7 +52,11 @@ def test_the_commands_parse_and_the_links_lead_somewhere(page):
 
 def test_every_command_is_documented():
     listed = set(re.findall(r"^\| `([a-z-]+(?: [a-z]+)?)[ `]", PAGES[ROOT / "docs" / "commands.md"], re.M))
-    names = {f"{name} {each}".strip() for name, command in cli.commands.items() for each in getattr(command, "commands", [""])}
+    names = {
+        f"{name} {each}".strip()
+        for name, command in cli.commands.items()
+        for each in getattr(command, "commands", [""])
+    }
     assert {name for name in listed if name[0] != "-"} == names
 
 

@@ -12,7 +12,7 @@ def require_extra(extra: str, purpose: str, *modules: str) -> None:
     """Name the install command if one of these optional packages is missing."""
     if missing := [module for module in modules if find_spec(module) is None]:
         raise InsembError(
-            f"{purpose} needs {' and '.join(missing)}. In insemb's folder, run: python -m pip install \".[{extra}]\""
+            f'{purpose} needs {" and ".join(missing)}. In insemb\'s folder, run: python -m pip install ".[{extra}]"'
         )
 
 

@@ -36,6 +36,10 @@ def test_other_quantities_stay(text):
     assert severity.mask_amounts([text]) == [text]
 
 
+def test_a_bare_figure_that_looks_like_a_price_is_masked():
+    assert severity.mask_amounts(["Roof leak: 12,500", "Invoice 3400"]) == [f"Roof leak: {MASK}", f"Invoice {MASK}"]
+
+
 @given(st.lists(st.text("$€ 15.,kM\n\raé", max_size=25), min_size=1, max_size=6))
 def test_a_text_is_masked_alike_whatever_stands_beside_it(texts):
     assert severity.mask_amounts(texts) == [severity.mask_amounts([text])[0] for text in texts]

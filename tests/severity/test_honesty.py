@@ -51,6 +51,22 @@ def test_columns_that_hold_the_target_are_kept_out():
     assert "claims" not in study(book(), premium="premium").schema.columns
 
 
+def test_ratios_bands_and_payments_do_not_give_the_target_away():
+    table = storms().assign(value=10 ** np.random.default_rng(0).uniform(6, 9, 400))
+    ratios = table.assign(ratio=(table["loss"] / table["value"]))
+    assert "ratio" not in study(ratios, per="value").schema.columns
+    assert "loss" not in study(ratios, "ratio").schema.columns
+    assert "paid" not in study(table.assign(paid=(table["loss"] - 50_000).clip(0))).schema.columns
+    banded = table.assign(band=pd.qcut(table["loss"], 3, ["low", "mid", "high"]).astype(str))
+    assert study(banded, "band", classes="low,mid,high").schema.numbers == ["wind", "value"]
+
+
+def test_policies_may_run_through_the_periods():
+    table = book(600).assign(policy=np.arange(600) // 3, year=[2020, 2021, 2022] * 200)
+    (splits,) = study(table, premium="premium", group="policy", time="year").splits(QUICK)
+    assert [(len(train), len(test)) for train, test in splits] == [(200, 200), (400, 200)]
+
+
 def test_every_row_is_accounted_for():
     table = storms(100)
     table.loc[:4, "loss"], table.loc[5:7, "loss"], table.loc[8, "loss"] = 0, np.nan, -5

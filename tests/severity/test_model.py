@@ -34,6 +34,8 @@ def test_new_events_score_as_the_validation_said(saved):
     assert 0.87 <= new["loss"].between(found["lower"], found["upper"]).mean() <= 0.95
     assert (new["loss"] < found["prediction"]).mean() == pytest.approx(0.5, abs=0.06)
     assert model.predict(new, mean=True)["prediction"].sum() == pytest.approx(new["loss"].sum(), rel=0.15)
+    alone = model.totals(new[:5].assign(storm=list("abcde")))
+    np.testing.assert_allclose(alone[["lower", "upper"]], found[["lower", "upper"]][:5], rtol=1e-4)
     totals = model.totals(new).set_index("storm")
     assert (
         0.85
@@ -88,6 +90,18 @@ def test_training_repeats_and_spares_the_users_files(tmp_path):
         severity.train(table, tmp_path, target="loss", settings=QUICK)
 
 
+def test_with_zeros_the_median_is_still_the_median():
+    table, new = storms(900), storms(3000, seed=1)
+    for each in table, new:
+        spared = np.where(each["zone"] == "coast", 0.2, 0.7) > np.random.default_rng(len(each)).random(len(each))
+        each.loc[spared, "loss"] = 0
+    found = severity.train(table, target="loss", group="storm", keep_zeros=True, settings=QUICK).predict(new)
+    coast = new["zone"] == "coast"
+    assert (new["loss"] < found["prediction"])[coast].mean() == pytest.approx(0.5, abs=0.07)
+    assert (found["prediction"][~coast] == 0).mean() > 0.95
+    assert found["mean"].sum() == pytest.approx(new["loss"].sum(), rel=0.25)
+
+
 def test_class_probabilities_are_calibrated():
     model, new = severity.train(storms(500), target="loss", classes="1e4,1e5", settings=QUICK), storms(2000, seed=1)
     found, actual = model.predict(new), np.digitize(new["loss"], [1e4, 1e5])
@@ -121,7 +135,8 @@ def test_a_score_learns_what_the_premium_misses(aim, tmp_path):
 def test_a_model_outlives_its_vectors_and_reads_an_aligned_language(tmp_path, home):
     random = np.random.default_rng(0)
     english = [*HARMS, *"barn road school house shop bridge farm church tower garage factory pier".split()]
-    dutch = "bekrast gedeukt overstroomd verbrand verwoest schuur weg klas huis winkel brug hoeve kerk toren stalling molen steiger"
+    dutch = "bekrast gedeukt overstroomd verbrand verwoest "
+    dutch += "schuur weg klas huis winkel brug hoeve kerk toren stalling fabriek steiger"
     words, basis = {"en": english, "nl": dutch.split()}, random.normal(size=(len(english), 12))
     lines = [random.permutation(len(english))[:5] for _ in range(400)]
     for lang, own in words.items():

@@ -18,7 +18,7 @@ _MAKE = """
 import sys, string, numpy, torch, transformers as t
 folder, sizes = sys.argv[1], dict(hidden_size=32, num_hidden_layers=1, num_attention_heads=2, intermediate_size=32)
 torch.manual_seed(0)
-words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *string.ascii_lowercase, *("##" + c for c in string.ascii_lowercase)]
+words = "[PAD] [UNK] [CLS] [SEP] [MASK]".split() + [mark + c for mark in ("", "##") for c in string.ascii_lowercase]
 tokeniser = t.BertTokenizer({word: at for at, word in enumerate(words)})
 network = t.BertModel(t.BertConfig(vocab_size=len(words), max_position_embeddings=64, **sizes)).eval()
 tokeniser.save_pretrained(folder + "/bert"), network.save_pretrained(folder + "/bert")

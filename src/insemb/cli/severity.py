@@ -1,6 +1,8 @@
 """Commands for catastrophe severity."""
 
+from collections.abc import Callable
 from dataclasses import asdict, fields
+from pathlib import Path
 from typing import Any
 
 import click
@@ -8,14 +10,15 @@ import click
 import insemb
 from insemb import progress
 from insemb.cli import options
+from insemb.errors import InsembError
 from insemb.severity.settings import CHOICES, Settings
 
 
-def _column(*names: str, **attributes: Any) -> Any:
+def _column(*names: str, **attributes: Any) -> Callable[[options.Command], options.Command]:
     return click.option(*names, metavar="COL", **attributes)
 
 
-def _choice(flag: str, name: str, text: str, **attributes: Any) -> Any:
+def _choice(flag: str, name: str, text: str, **attributes: Any) -> Callable[[options.Command], options.Command]:
     return click.option(flag, name, type=click.Choice(CHOICES[name], case_sensitive=False), help=text, **attributes)
 
 
@@ -99,11 +102,14 @@ def train(data: tuple[str, ...], out: str, held_out: str | None, **given: Any) -
     from insemb.severity import wording
 
     table = _table(data, given)
+    if held_out and not (Path(held_out).parent.is_dir() or Path(held_out).parent == Path(out)):
+        raise InsembError(f"Cannot write {held_out}: its folder does not exist. Make it, or choose another.")
     model = insemb.severity.train(table, out, **_arguments(given))
     if held_out:
         table.write(held_out, model.held_out.reindex(range(len(table))))
     validation, report = model.validation, click.format_filename(f"{out.rstrip('/')}/{REPORT}")
     parts = [wording.headline(model.facts, validation), options.table(wording.score_rows(validation))]
+    parts += ["\n".join(validation["warnings"])] * bool(validation["warnings"])
     parts += [options.table(wording.class_rows(validation))] if "classes" in validation else []
     parts += [options.table(wording.learner_rows(validation))] if len(validation["learners"]) > 1 else []
     value = {"validation": validation, "folder": out, "report": report, **model.facts}
@@ -133,6 +139,8 @@ def predict(
     """Predict each row of a table."""
     from insemb.severity import wording
 
+    if totals and Path(totals).resolve() in {Path(each).resolve() for each in (out, *data)}:
+        raise InsembError(f"--totals would overwrite {totals}. Give it a file of its own.")
     model, table = insemb.severity.load(folder, home=options.home()), _table(data, given)
     for note in table.notes:
         progress.say(note)

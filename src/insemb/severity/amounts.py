@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from insemb.compiled import Longs, as_bytes
-from insemb.severity.cues import CURRENCY, HEDGE, LARGE, LINK, LOSS, NUMBER, SCALE
+from insemb.severity.cues import CURRENCY, HEDGE, LARGE, LINK, LOSS, NUMBER, PRICE, SCALE
 from insemb.severity.texts import Texts
 from insemb.text.grammar import CONTENT
 from insemb.text.indexed import END, SPACE
@@ -32,8 +32,8 @@ def _signed(texts: Texts) -> NDArray[np.bool_]:
     return signed
 
 
-def find_amounts(texts: Texts) -> tuple[Longs, Longs]:
-    """The first and last token of each amount."""
+def find_amounts(texts: Texts, suspect: bool = False) -> tuple[Longs, Longs]:
+    """The first and last token of each amount. To `suspect` is to take any figure that looks like a price too."""
     tokens, marks = texts.tokens, texts.marks
     places = np.flatnonzero(marks & (NUMBER | SCALE | CURRENCY))
     if not len(places):
@@ -44,7 +44,7 @@ def find_amounts(texts: Texts) -> tuple[Longs, Longs]:
     joined = (unlinked[right - 1] == unlinked[left]) & (sentences[left] == sentences[right])
     opens = np.flatnonzero(np.append(True, ~(joined & (tokens.lines[left] == tokens.lines[right]))))
     first, last = places[opens], places[np.append(opens[1:], len(places)) - 1]
-    held = np.bitwise_or.reduceat(marks[places] | _signed(texts)[places] * np.uint8(CURRENCY), opens)
+    held = np.bitwise_or.reduceat(marks[places] | _signed(texts)[places] * np.uint16(CURRENCY), opens)
 
     following = np.minimum(last + 1, len(marks) - 1)
     counts_things = (tokens.joints[last] >= SPACE) & (tokens.word_kinds[tokens.ids[following]] == CONTENT)
@@ -56,7 +56,7 @@ def find_amounts(texts: Texts) -> tuple[Longs, Longs]:
         close = (word >= first - _LOSS_BEFORE) & (word <= last + _LOSS_AFTER)
         near_loss |= close & (sentences[word] == sentences[first]) & (tokens.lines[word] == tokens.lines[first])
     stated = (held & CURRENCY > 0) & (held & (NUMBER | SCALE) > 0)
-    scaled = (held & SCALE > 0) & (held & NUMBER > 0)
+    scaled = (held & SCALE > 0) & (held & NUMBER > 0) | (held & PRICE * suspect > 0)
     money = stated | (~counts_things & (scaled | (near_loss & (held & (LARGE | SCALE) > 0))))
     return first[money], last[money]
 
@@ -64,7 +64,7 @@ def find_amounts(texts: Texts) -> tuple[Longs, Longs]:
 def mask_amounts(texts: Any, lang: str = "en") -> list[str]:
     """The texts with one fixed word in the place of each amount of money."""
     column = Texts.of(texts, lang)
-    first, last = find_amounts(column)
+    first, last = find_amounts(column, suspect=True)
     source, spans = column.tokens.source, column.tokens.spans
     cuts = zip([0, *spans[last, 1].tolist()], [*spans[first, 0].tolist(), len(source)], strict=True)
     masked = MASK.encode().join(source[start:stop] for start, stop in cuts).decode().split("\n")

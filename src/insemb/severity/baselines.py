@@ -37,19 +37,17 @@ def _matrices(study: Study, train: pd.DataFrame, test: pd.DataFrame) -> dict[str
     return matrices
 
 
-def baseline_predictions(study: Study, split: Split, seed: int) -> Columns:
+def baseline_predictions(study: Study, split: Split) -> Columns:
     """Each baseline's prediction for the held-out rows."""
     (train, test), outcomes = split, study.outcomes
     if isinstance(study.head, PremiumScore):
         assert outcomes.premium is not None
-        return {
-            "random score": np.random.default_rng([seed, test[0]]).random(len(test)),
-            "one over premium": 1 / outcomes.premium[test],
-        }
+        return {"one over premium": 1 / outcomes.premium[test]}
     matrices = _matrices(study, study.frame.iloc[train], study.frame.iloc[test])
     if isinstance(study.head, Classes):
         classes = study.head.of(outcomes.y[train])
-        results = {"constant": np.full(len(test), np.bincount(classes).argmax())}
+        # The commonest class of all rows: that of a fold's training rows is biased against its held-out rows.
+        results = {"constant": np.full(len(test), np.bincount(study.head.of(outcomes.y)).argmax())}
         for name, (known, held) in matrices.items():
             learnable = known.shape[1] and classes.min() < classes.max()
             learner = LogisticRegression(C=10 if name == "TF-IDF" else 1, tol=1e-3)

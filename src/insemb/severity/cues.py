@@ -9,7 +9,7 @@ from pathlib import Path
 _TABLE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 _NUMBERS: dict[str, int] = _TABLE.pop("numbers")
 
-NUMBER, CURRENCY, SCALE, LOSS, LINK, HEDGE, TIME, LARGE = (1 << bit for bit in range(8))
+NUMBER, CURRENCY, SCALE, LOSS, LINK, HEDGE, TIME, LARGE, PRICE = (1 << bit for bit in range(9))
 _PATTERNS = {
     bit: re.compile(_TABLE[name])
     for name, bit in {
@@ -37,7 +37,8 @@ def cue(word: str) -> tuple[int, float]:
             return 0, math.nan
         value = float(re.sub(r"\D", "", digits[1]) + "." + (digits[2] or "0"))
         year = word.isdigit() and 1900 <= value <= 2100
-        return NUMBER | LARGE * (value >= 100 and not year) | max(affixes, default=0), value
+        price = value >= 10_000 or (value >= 100 and not figure[2].isdigit() and digits.end() == len(figure[2]))
+        return NUMBER | LARGE * (value >= 100 and not year) | PRICE * price | max(affixes, default=0), value
     if not _ANY.fullmatch(word):
         return 0, math.nan
     return sum(bit for bit, pattern in _PATTERNS.items() if pattern.fullmatch(word)), math.nan

@@ -76,7 +76,7 @@ def encode_texts(folder: str, texts: list[str]) -> Floats:
         mask = (torch.arange(ids.shape[1]) < torch.tensor([lengths[at] for at in batch])[:, None]).to(network.device)
         states = network(input_ids=ids.to(network.device), attention_mask=mask.long()).last_hidden_state
         np.add.at(sums, owners[kept[batch]], (states.float() * mask[..., None]).sum(dim=1).cpu().numpy())
-    return sums / np.maximum(np.bincount(owners[kept], lengths, len(texts)), 1)[:, None].astype(np.float32)
+    return (sums / np.maximum(np.bincount(owners[kept], lengths, len(texts)), 1)[:, None]).astype(np.float32)
 
 
 def _pixels(path: str, side: int) -> Any:

@@ -25,7 +25,7 @@ def _known_shares(texts: Texts, known: NDArray[np.bool_]) -> Doubles:
     tokens, size = texts.tokens, len(texts.distinct)
     content = ((tokens.word_kinds == CONTENT) & ~tokens.is_figure)[tokens.ids]
     counts, hits = (np.bincount(tokens.lines[each], minlength=size) for each in (content, content & known[tokens.ids]))
-    return np.where(counts, np.where(hits, (hits + 2) / (counts + 2), 0), np.nan)[texts.rows]
+    return np.where(counts, np.where(hits, (hits + 2) / (counts + 2), 0), np.nan).take(texts.rows)
 
 
 class Familiarity(Stored):

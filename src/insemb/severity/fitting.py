@@ -42,7 +42,7 @@ def _event_coverage(predictor: Predictor, study: Study, rows: Longs, columns: Co
     if not (isinstance(predictor.head, Amounts) and predictor.head.totals):
         return {}
     codes = np.unique(study.outcomes.groups[rows], return_inverse=True)[1]
-    _, lower, upper = predictor.head.totals(columns["prediction"], codes)
+    _, lower, upper = predictor.head.totals(columns, codes)
     totals = np.bincount(codes, study.outcomes.y[rows])
     return {
         "event_covered": ((lower <= totals) & (totals <= upper))[codes],
@@ -81,7 +81,7 @@ def fit_all(
             return predictor
         columns, learners = predictor.predict(frame.iloc[test])
         columns |= _event_coverage(predictor, study, test, columns)
-        return Fold(test, columns, learners, baseline_predictions(study, split, settings.seed))
+        return Fold(test, columns, learners, baseline_predictions(study, split))
 
     steps = len(splits) * len({"linear", *settings.learners})
     with progress.bar("Training", steps, " fits") as bar, threadpool_limits(cores // workers, "blas"):

@@ -49,7 +49,7 @@ class Glosser(Stored):
         uses = csr_array((np.ones(len(tokens)), (tokens.lines, tokens.ids)), (len(texts.distinct), len(tokens.words)))
         scores = uses @ (np.log(chances) * ~tokens.is_figure).T
         scores[:, 0] += _MARGIN
-        return np.array(codes)[scores.argmax(axis=1)][texts.rows]
+        return np.array(codes).take(scores.argmax(axis=1)[texts.rows])
 
     @cached_property
     def _total(self) -> int:
@@ -58,10 +58,10 @@ class Glosser(Stored):
     @cached_property
     def _candidates(self) -> tuple[list[str], Floats, Floats]:
         """The words that a gloss may be, their vectors, and a bonus for those that training saw."""
-        rows = np.union1d(
+        listed = np.union1d(
             np.arange(min(_GENERAL_WORDS, len(self.own.words))), self.own.vocabulary.rows_of(list(self.counts))
         )
-        rows = [row for row in rows.tolist() if row >= 0 and self.own.words[row].isalpha()]
+        rows = [row for row in listed.tolist() if row >= 0 and self.own.words[row].isalpha()]
         words = [self.own.words[row] for row in rows]
         uses = np.array([self.counts.get(word, 0) for word in words]) * 1e5 / max(self._total, 1)
         return words, self.own.directions(rows), (_USE * np.log1p(np.minimum(uses, 1000))).astype(np.float32)

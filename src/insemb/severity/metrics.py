@@ -40,14 +40,16 @@ def _separation(score: Doubles, loss: Doubles, premium: Doubles | None) -> Score
 def amount_scores(held: Columns, shift: float) -> Scores:
     actual, predicted = held["actual"], held["prediction"]
     logs = np.log10(actual + shift)
-    scores = _fit(np.log10(predicted + shift) - logs, logs, "_log10") | _fit(predicted - actual, actual, "")
+    scores = _fit(np.log10(held.get("geometric", predicted) + shift) - logs, logs, "_log10") | _fit(
+        predicted - actual, actual, ""
+    )
     scores["mape"] = np.mean(abs(predicted - actual)[actual > 0] / actual[actual > 0]) if actual.any() else np.nan
     if "mean" in held:
         scores["mean_over_actual"] = held["mean"].sum() / (actual.sum() or np.nan)
     if "event_covered" in held:
         scores["event_coverage"] = np.average(held["event_covered"], weights=held["event_share"])
-    if "premium" in held:
-        scores |= _separation(held.get("mean", predicted) / held["premium"], actual, held["premium"])
+    if "premium" in held and "mean" in held:
+        scores |= _separation(held["mean"] / held["premium"], actual, held["premium"])
     return scores | _coverage(held, actual)
 
 

@@ -34,6 +34,11 @@ _ROWS_A_BATCH = 4000
 _CHARACTERS_A_BATCH = 8_000_000
 
 
+def _as_means(rows: pd.DataFrame) -> pd.DataFrame:
+    swapped = rows.assign(prediction=rows["mean"], statistic="mean", mean=rows["prediction"])
+    return swapped.rename(columns={"mean": "median"})
+
+
 @dataclass(repr=False)
 class SeverityModel(stored.Stored):
     """`facts` say what it was trained on, and `validation` how well it did on held-out events."""
@@ -115,36 +120,28 @@ class SeverityModel(stored.Stored):
                 bar.update(len(batch))
         result = pd.concat(results or [self._predict(self.schema.unknown(1), lang, [])[:0]], ignore_index=True)
         if isinstance(self.predictor.head, Amounts):
-            result = result.drop(columns="score")
-            if mean:
-                result = result.assign(prediction=result["mean"], statistic="mean", mean=result["prediction"]).rename(
-                    columns={"mean": "median"}
-                )
+            result = result.drop(columns=["score", "geometric"], errors="ignore")
+            result = _as_means(result) if mean else result
         return result.set_axis(data.index) if isinstance(data, pd.DataFrame) and len(data) == len(result) else result
 
     def totals(self, data: Data, predictions: pd.DataFrame | None = None, *, group: str | None = None) -> pd.DataFrame:
-        """A row for each event: the median of its total with an interval, and the sum of its rows' means."""
+        """A row for each event: its total, as the statistic of `predictions` or else the median, with an interval."""
         head, table = self.predictor.head, read_table(data)
-        if not isinstance(head, Amounts) or head.totals is None or self.facts["per"]:
-            raise InsembError(
-                "Totals need a model of amounts that saw how an event's rows err together. Train it with --group."
-            )
-        rows = self.predict(table) if predictions is None else predictions
-        medians, means = (rows.get(name, rows["prediction"]).to_numpy()[~table.repeated] for name in ("median", "mean"))
-        column = table.find(group or self.facts["group"])
+        if not isinstance(head, Amounts) or self.facts["per"]:
+            raise InsembError("Classes, ratios and scores do not add up to a total. Train a model of amounts.")
+        if head.totals is None:
+            raise InsembError("Totals need a model that saw how an event's rows err together. Train it with --group.")
+        rows = (self.predict(table) if predictions is None else predictions)[~table.repeated]
+        column, of_means = table.find(group or self.facts["group"]), "median" in rows
         codes, events = pd.factorize(np.array(table.texts(column), object)[~table.repeated])
-        median, lower, upper = head.totals(medians, codes)
-        unfamiliar = np.bincount(codes, (rows["unfamiliar"] != "").to_numpy()[~table.repeated]).astype(int)
-        columns = {
-            "rows": np.bincount(codes),
-            "prediction": median,
-            "lower": lower,
-            "upper": upper,
-            "statistic": "median",
-        }
-        return pd.DataFrame(
-            {column: events, **columns, "mean": np.bincount(codes, means), "unfamiliar_rows": unfamiliar}
+        rows = rows.rename(columns={"prediction": "mean", "median": "prediction"}) if of_means else rows
+        median, lower, upper = head.totals(
+            {name: each.to_numpy() for name, each in rows.items() if isinstance(name, str)}, codes
         )
+        result = {column: events, "rows": np.bincount(codes), "prediction": median, "lower": lower, "upper": upper}
+        result |= {"statistic": "median", "mean": np.bincount(codes, rows["mean"])}
+        totals = pd.DataFrame(result | {"unfamiliar_rows": np.bincount(codes, rows["unfamiliar"] != "").astype(int)})
+        return _as_means(totals) if of_means else totals
 
     def explain(
         self, text: str | None = None, *, data: Data | None = None, row: int = 0, lang: str | None = None
@@ -169,8 +166,8 @@ class SeverityModel(stored.Stored):
             explaining.words_in(frame, lang, self.predictor, score),
             [] if data is None else explaining.columns_in(frame, self.typical, score),
             logarithmic,
-            *(result.get(name) for name in ("prediction", "lower", "upper", "statistic", "class")),  # type: ignore[arg-type]
-            unfamiliar=result["unfamiliar"],
+            **{name: result[name] for name in ("prediction", "lower", "upper", "statistic", "unfamiliar")},
+            label=result.get("class"),
         )
 
     def _one_text(self, text: str) -> pd.DataFrame:

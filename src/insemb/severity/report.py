@@ -10,8 +10,8 @@ from insemb.severity import wording
 from insemb.severity.explaining import Explanation
 from insemb.severity.heads.amounts import shift_for
 from insemb.severity.ks_plot import add_ks
-from insemb.severity.ks_report import ks_table
 from insemb.severity.model import SeverityModel
+from insemb.severity.validation import Validation
 
 _MOST_POINTS, _WORDS, _COLUMNS = 6000, 14, 9
 
@@ -33,6 +33,8 @@ def _tenths(values: Any, count: int = 10) -> Any:
 
 def _amounts(page: Page, held: pd.DataFrame, level: float) -> None:
     shift = shift_for(held["actual"].to_numpy())
+    shown = "mean" if shift else "median"  # With zeros, many medians are zero.
+    medians, held = held["prediction"], held.assign(prediction=held.get(shown, held["prediction"]))
     points = held.sample(min(len(held), _MOST_POINTS), random_state=0)[["prediction", "actual"]] + shift
     with page.plot("Predicted against actual. The line is a perfect prediction.") as axes:
         axes.scatter(
@@ -41,10 +43,12 @@ def _amounts(page: Page, held: pd.DataFrame, level: float) -> None:
         axes.axline(
             *[(each, each) for each in (points["actual"].min(), points["actual"].max())], color=GREY, linewidth=1
         )
-        axes.set(xscale="log", yscale="log", xlabel="predicted median", ylabel="actual" + f" + {shift:g}" * bool(shift))
+        axes.set(
+            xscale="log", yscale="log", xlabel=f"predicted {shown}", ylabel="actual" + f" + {shift:g}" * bool(shift)
+        )
     shares = {
         "within the interval": ((held["lower"] <= held["actual"]) & (held["actual"] <= held["upper"]), level, BLUE),
-        "at or below the median": (held["actual"] <= held["prediction"], 0.5, ORANGE),
+        "at or below the median": (held["actual"] <= medians, 0.5, ORANGE),
     }
     bins = _tenths(held["prediction"].to_numpy())
     with page.plot("Calibration by size of prediction. Dashes show where each line should be.") as axes:
@@ -57,7 +61,7 @@ def _amounts(page: Page, held: pd.DataFrame, level: float) -> None:
                 label=label,
             )
             axes.axhline(aim, color=colour, linestyle="--", linewidth=1)
-        axes.set(xscale="log", ylim=(0, 1.02), xlabel="predicted median", ylabel="share of actual values")
+        axes.set(xscale="log", ylim=(0, 1.02), xlabel=f"predicted {shown}", ylabel="share of actual values")
         axes.legend(frameon=False, loc="lower right")
 
 
@@ -117,6 +121,7 @@ def _effects(page: Page, explanation: Explanation) -> None:
                     [literal(word.term[:30]) for word in words], scale([word.effect for word in words]), color=colour
                 )
                 axes.set(xlabel=unit)
+                axes.locator_params(axis="x", nbins=4)
     if explanation.columns:
         page.heading("Columns")
         page.paragraph("The mean change in a prediction if every row had this value.")
@@ -127,6 +132,7 @@ def _effects(page: Page, explanation: Explanation) -> None:
                 axes.barh(range(len(order)), scale(np.array(column.effects)[order]), color=BLUE)
                 axes.set_yticks(range(len(order)), [literal(column.values[at][:22] or "unknown") for at in order])
                 axes.set(xlabel=unit)
+                axes.locator_params(axis="x", nbins=4)
             else:
                 axes.plot(column.values, scale(column.effects), "o-", color=BLUE)
                 axes.set(ylabel=unit, xscale="log" if 0 < 100 * column.values[0] < column.values[-1] else "linear")
@@ -134,11 +140,12 @@ def _effects(page: Page, explanation: Explanation) -> None:
         _table(page, wording.column_rows(explanation, len(explanation.columns)))
 
 
-def report(model: SeverityModel) -> Page:
+def report(model: SeverityModel, scores: Validation) -> Page:
     facts, validation, held = model.facts, model.validation, model.held_out
     page = Page(f"Severity of {facts['target']}")
     page.paragraph(wording.headline(facts, validation))
     _table(page, wording.score_rows(validation))
+    page.items(validation["warnings"])
     page.heading("Held-out predictions")
     if validation["main"] == "rmse_log10":
         _amounts(page, held, facts["settings"]["level"])
@@ -149,8 +156,7 @@ def report(model: SeverityModel) -> Page:
     elif validation["main"] == "rmse_log10":
         _bands(page, held)
     else:
-        share = facts["settings"]["share"] or 0.1
-        add_ks(page, ks_table(held, score="prediction", loss="actual", premium="premium", share=share, draws=200))
+        add_ks(page, scores.ks_report(share=facts["settings"]["share"]))
     _effects(page, model.explain())
     page.heading("Learners")
     _table(page, wording.learner_rows(validation))

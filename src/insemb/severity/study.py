@@ -11,7 +11,7 @@ from insemb.compiled import Longs
 from insemb.errors import InsembError
 from insemb.severity.choosing import choose_columns
 from insemb.severity.folds import Split, forward_splits, group_rows, grouped_splits
-from insemb.severity.heads.amounts import Amounts
+from insemb.severity.heads.amounts import Amounts, shift_for
 from insemb.severity.heads.base import Head, Outcomes
 from insemb.severity.heads.classes import Classes
 from insemb.severity.heads.premium import PremiumScore
@@ -23,6 +23,7 @@ from insemb.severity.settings import Settings
 from insemb.sources.tabular import Table, read_prices
 
 FEWEST_ROWS, FEWEST_GROUPS, MOST_ROWS, MOST_CLASSES = 20, 5, 5_000_000, 20
+_LARGEST = 1e18
 
 
 @dataclass
@@ -38,10 +39,18 @@ class Study:
     times: Doubles | None
     facts: dict[str, Any]
 
+    @property
+    def keeps_events_in_time(self) -> bool:
+        """Forward validation keeps events whole, but not groups that last through the periods, as policies do."""
+        if self.times is None or not self.outcomes.events:
+            return False
+        starts = pd.Series(self.times).groupby(self.outcomes.groups).transform("min").to_numpy()
+        return bool(np.mean(self.times - starts > np.ptp(self.times) / 6) < 0.25)
+
     def splits(self, settings: Settings) -> list[list[Split]]:
         """The folds of each repeat."""
         if self.times is not None:
-            events = self.outcomes.groups if self.outcomes.events else None
+            events = self.outcomes.groups if self.keeps_events_in_time else None
             return [forward_splits(self.times, events, settings.folds, self.facts["time"])]
         return [
             grouped_splits(self.outcomes.groups, settings.folds, settings.seed + at) for at in range(settings.repeats)
@@ -64,7 +73,16 @@ def _target(table: Table, request: Request) -> tuple[Doubles, Classes | None]:
         return np.array([rank_of[label] for label in labels], float), Classes(
             list(np.arange(1, len(given)) - 0.5), given, False
         )
+    if (
+        table.kind(name) in ("category", "text")
+        and 1 < len(levels := sorted(set(table.categories(name)) - {""})) < MOST_CLASSES
+    ):
+        raise InsembError(
+            f"{table.where(0)}: {name} holds labels. List them from low to high: --classes {','.join(levels)}"
+        )
     y = table.numbers(name)
+    if len(huge := np.flatnonzero(abs(y) > _LARGEST)):
+        raise InsembError(f"{table.where(huge[0])}: {name} is {y[huge[0]]:.3g}, over {_LARGEST:.0e}. Correct it.")
     values = np.unique(y[~np.isnan(y)])
     if values.tolist() == [0, 1] and not given and not request.scores:
         return y, Classes([0.5], ["0", "1"], False)
@@ -82,8 +100,8 @@ def _target(table: Table, request: Request) -> tuple[Doubles, Classes | None]:
             "Write it as 1e5,1e7."
         )
     edges = [f"{each:,.12g}" for each in thresholds]
-    labels = [f"under {edges[0]}", *(f"{low} to {high}" for low, high in pairwise(edges)), f"{edges[-1]} or more"]
-    return y, Classes(thresholds, labels, len(values) > 2 * len(labels))
+    names = [f"under {edges[0]}", *(f"{low} to {high}" for low, high in pairwise(edges)), f"{edges[-1]} or more"]
+    return y, Classes(thresholds, names, len(values) > 2 * len(names))
 
 
 def _price_factors(table: Table, request: Request, facts: dict[str, Any]) -> Doubles:
@@ -130,9 +148,10 @@ def _check(study: Study, name: str, account: str) -> None:
             f"{table.name} has {len(np.unique(groups))} {study.facts['groups_are']}, and an honest validation needs "
             f"{FEWEST_GROUPS} or more. Add rows, or give another --group."
         )
-    if isinstance(study.head, PremiumScore) and len(np.unique(groups[y > 0])) < FEWEST_ROWS:
+    fewest = FEWEST_ROWS if isinstance(study.head, PremiumScore) else FEWEST_GROUPS * isinstance(study.head, Amounts)
+    if len(np.unique(groups[y > 0])) < fewest:
         raise InsembError(
-            f"{table.name} has under {FEWEST_ROWS} policies with a loss, too few to learn a score. Add rows."
+            f"{table.name} has under {fewest} policies or events with a loss, too few to learn from. Add rows."
         )
     if not study.schema.columns:
         reasons = " ".join(study.facts["notes"])
@@ -185,6 +204,8 @@ def prepare(table: Table, request: Request) -> Study:
     schema = choose_columns(table, request, notes)
     whole, known = schema.read(table), np.isfinite(stated)
     _without_leaks(schema, whole[known], stated[known], table, request, notes)
+    if exposure is not None:
+        _without_leaks(schema, whole[usable], (stated * factors / exposure)[usable], table, request, notes)
     frame = schema.masked(whole.iloc[rows].reset_index(drop=True)[schema.columns])
     labels = table.categories(group)[rows] if group else None
     events = labels is not None and bool((labels != "").any())
@@ -192,7 +213,13 @@ def prepare(table: Table, request: Request) -> Study:
     outcomes = Outcomes(
         y, None if premium is None else premium[rows], group_rows(frame, schema.texts, schema.lang, labels), events
     )
-    head = PremiumScore() if request.scores else classes if classes and not request.regress else Amounts(classes)
+    head = (
+        PremiumScore()
+        if request.scores
+        else classes
+        if classes and not request.regress
+        else Amounts(classes, shift_for(y))
+    )
     money = table.layout.currency if table.layout and "damage" in name.lower() else None
     facts |= {
         "data": table.name,

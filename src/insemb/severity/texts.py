@@ -44,9 +44,9 @@ class Texts:
         return np.array(list(map(cue, self.tokens.words))).reshape(-1, 2)
 
     @cached_property
-    def marks(self) -> NDArray[np.uint8]:
+    def marks(self) -> NDArray[np.uint16]:
         """For each token, the marks of `cues`."""
-        return self._cues[:, 0].astype(np.uint8)[self.tokens.ids]
+        return self._cues[:, 0].astype(np.uint16)[self.tokens.ids]
 
     @cached_property
     def values(self) -> NDArray[np.float64]:

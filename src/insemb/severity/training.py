@@ -58,7 +58,7 @@ def _texts(study: Study) -> Texts:
 
 
 def _source(embedding: Embedding) -> dict[str, str] | None:
-    return embedding and {"name": embedding.source, "id": embedding.source_id}
+    return {"name": embedding.source, "id": embedding.source_id} if embedding else None
 
 
 def _check_writable(out: Path) -> None:
@@ -106,7 +106,7 @@ def train(
     model = SeverityModel(predictor, familiarity, glosser, typical, facts, validation.summary(), validation.held_out())
     model.record_effects(frame)
     if out is not None:
-        page = report(model)
+        page = report(model, validation)
         model.save(out)
         page.write(Path(out) / REPORT)
     return model

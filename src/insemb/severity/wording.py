@@ -34,7 +34,7 @@ NAMES = {
 def number(value: Any) -> str:
     if not isinstance(value, int | float):
         return str(value or "unknown")
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    return f"{value:.0f}" if 1900 <= value <= 2100 else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
 def figure(name: str, value: float | None) -> str:
@@ -48,8 +48,9 @@ def _with_interval(name: str, scores: dict[str, Any]) -> str:
     return f"{figure(name, scores[name])} ({figure(name, low)} to {figure(name, high)})"
 
 
-def difference(paired: dict[str, Any]) -> str:
-    return "{:+.3f} ({:+.3f} to {:+.3f})".format(paired["difference"], *paired["interval"])
+def difference(name: str, paired: dict[str, Any]) -> str:
+    form = "+.1%" if name in _SHARES else "+.3f"
+    return "{} ({} to {})".format(*(format(each, form) for each in (paired["difference"], *paired["interval"])))
 
 
 def subject(facts: dict[str, Any]) -> str:
@@ -69,7 +70,7 @@ def score_rows(validation: dict[str, Any]) -> Rows:
         [NAMES[name], _with_interval(name, validation), *(figure(name, each.get(name)) for each in baselines.values())]
         for name in sorted((name for name in NAMES if name in validation), key=lambda name: name != main)
     ]
-    gaps = ["  model less baseline", "", *(difference(each["model_less_this"]) for each in baselines.values())]
+    gaps = ["  model less baseline", "", *(difference(main, each["model_less_this"]) for each in baselines.values())]
     return [["", "model", *baselines], rows[0], gaps, *rows[1:]]
 
 
@@ -96,7 +97,7 @@ def comparison_rows(ranking: list[dict[str, Any]]) -> Rows:
     main = ranking[0]["main"]
     rows = [
         [each["embeddings"], _with_interval(main, each)]
-        + [difference(each[key]) if each[key]["difference"] else "" for key in ("less_none", "less_best")]
+        + [difference(main, each[key]) if each[key]["difference"] else "" for key in ("less_none", "less_best")]
         for each in ranking
     ]
     return [["embeddings", NAMES[main], "less none", "less the best"], *rows]

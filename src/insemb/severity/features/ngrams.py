@@ -77,7 +77,7 @@ class Ngrams(TextFeature):
         else:
             examples = zip(starts[firsts[kept]].tolist(), sizes[firsts[kept]].tolist(), strict=True)
             self.names_ = [texts.tokens.term_at(start, size).replace("_", " ") for start, size in examples]
-        vars(self).pop("_index", None)
+        self.__dict__.pop("_index", None)
 
     @cached_property
     def _index(self) -> KeyIndex:

@@ -53,8 +53,8 @@ class Classes(Head):
     def of(self, y: Doubles) -> Longs:
         return np.digitize(y, self.thresholds)
 
-    def fit_held(self, design: Design, outcomes: Outcomes, effort: Effort) -> Longs:
-        """Returns the class that each training row gets when it is held out."""
+    def fit_held(self, design: Design, outcomes: Outcomes, effort: Effort) -> Doubles:
+        """Returns the probabilities that each training row gets when it is held out."""
         classes, count, settings = self.of(outcomes.y), len(self.labels), effort.settings
         target = classes.astype(float)
         if self.soft:
@@ -66,7 +66,7 @@ class Classes(Head):
             design, [Problem(*posed) if settings.voting == "rmse" else _ByAccuracy(*posed, classes, count)], effort
         )
         self.logit, self.level = OrderedLogit(held, classes, count), settings.level
-        return np.asarray(self.logit(held).argmax(axis=1))
+        return self.logit(held)
 
     def fit(self, design: Design, outcomes: Outcomes, effort: Effort) -> None:
         self.fit_held(design, outcomes, effort)

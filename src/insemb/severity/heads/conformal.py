@@ -1,5 +1,8 @@
 """Intervals and means, from the errors on rows that were held out."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 from scipy.optimize import minimize
 
@@ -7,6 +10,7 @@ from insemb.compiled import Longs
 from insemb.severity.learners.problem import Doubles
 from insemb.severity.stored import Stored
 
+_SHARES = np.linspace(0, 1, 2001)
 _POWER_PRIOR = 100  # Heavy tails make a small table's power unsure, so it is drawn towards 1.
 
 
@@ -24,21 +28,19 @@ class Line(Stored):
 
 
 class Conformal(Stored):
-    """Bounds on an error, from the quantiles of held-out errors over their usual size at the same `x`.
+    """The distribution of an error, from held-out errors over their usual size at the same `x`.
 
     Rows of one group err together, so the correction for a finite sample counts groups.
     """
 
-    def __init__(self, x: Doubles, errors: Doubles, groups: int, level: float) -> None:
+    def __init__(self, x: Doubles, errors: Doubles, groups: int) -> None:
         self.size, self.floor = Line(x, abs(errors), groups), 0.25 * abs(errors).mean() + 1e-12
-        tail = max((1 - level * (1 + 1 / groups)) / 2, 0)
-        scaled = errors / np.maximum(self.size(x), self.floor)
-        self.below = min(np.quantile(scaled, tail, method="lower"), 0)
-        self.above = max(np.quantile(scaled, 1 - tail, method="higher"), 0)
+        shares = np.clip(0.5 + (_SHARES - 0.5) * (1 + 1 / groups), 0, 1)
+        self.quantiles = np.quantile(errors / np.maximum(self.size(x), self.floor), shares)
 
-    def bounds(self, x: Doubles) -> tuple[Doubles, Doubles]:
-        size = np.maximum(self.size(x), self.floor)
-        return self.below * size, self.above * size
+    def __call__(self, x: Doubles, share: Doubles | float) -> Doubles:
+        """The error that this share of errors stays below."""
+        return np.asarray(np.interp(share, _SHARES, self.quantiles) * np.maximum(self.size(x), self.floor))
 
 
 class Mean(Stored):
@@ -59,23 +61,30 @@ class Mean(Stored):
 
 
 class Totals(Stored):
-    """An event's total from its rows' medians. The more rows share it, the further it lies above their sum."""
+    """An event's total from its rows' means. How far it lies from their sum depends on how many rows share it."""
 
-    def __init__(self, medians: Doubles, y: Doubles, groups: Longs, shift: float, level: float) -> None:
-        self.shift, codes = shift, np.unique(groups, return_inverse=True)[1]
-        sums, spread = self._sums(medians, codes)
+    def __init__(self, means: Doubles, y: Doubles, groups: Longs, shift: float, level: float) -> None:
+        self.shift, self.level, codes = shift, level, np.unique(groups, return_inverse=True)[1]
+        sums, spread = self._sums(means, codes)
         errors = np.log(np.bincount(codes, y) + shift) - sums
         self.excess = Line(spread, errors, len(sums))
-        self.conformal = Conformal(spread, errors - self.excess(spread), len(sums), level)
+        self.conformal = Conformal(spread, errors - self.excess(spread), len(sums))
 
-    def _sums(self, medians: Doubles, codes: Longs) -> tuple[Doubles, Doubles]:
+    def _sums(self, means: Doubles, codes: Longs) -> tuple[Doubles, Doubles]:
         """The logarithm of each event's sum, and from 0 to 1 how far it is spread over rows."""
-        sums, squares = np.bincount(codes, medians), np.bincount(codes, medians**2)
+        sums, squares = np.bincount(codes, means), np.bincount(codes, means**2)
         return np.log(sums + self.shift), 1 - (squares + 1e-300) / (sums**2 + 1e-300)
 
-    def __call__(self, medians: Doubles, codes: Longs) -> list[Doubles]:
-        """The median, lower and upper bound for the events 0, 1, 2..."""
-        sums, spread = self._sums(medians, codes)
-        low, high = (sums + self.excess(spread) + bound for bound in self.conformal.bounds(spread))
-        median = np.clip(sums + self.excess.slope * spread, low, high)
-        return [np.maximum(np.exp(each) - self.shift, 0) for each in (median, low, high)]
+    def __call__(self, rows: Mapping[str, Any], codes: Longs) -> list[Doubles]:
+        """The median, lower and upper bound for the events 0, 1, 2..., from their rows' predictions.
+
+        An event of one row, or of fewer than any in training, gets the sums of its rows' own.
+        """
+        sums, spread = self._sums(rows["mean"], codes)
+        small = (np.bincount(codes) == 1) | (spread < self.excess.low - 0.1)
+        shares = {"prediction": 0.5, "lower": (1 - self.level) / 2, "upper": (1 + self.level) / 2}
+        logs = {name: sums + self.excess(spread) + self.conformal(spread, share) for name, share in shares.items()}
+        return [
+            np.where(small, np.bincount(codes, rows[name]), np.maximum(np.exp(each) - self.shift, 0))
+            for name, each in logs.items()
+        ]

@@ -5,6 +5,7 @@ of traces (García-Cortés et al. 1992). All fits are conjugate gradients, so ti
 """
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -64,7 +65,7 @@ class _System:
         root = np.linalg.cholesky(self._gram + np.diag(penalties[self._heavy, 0] + 1e-4 * self._gram.diagonal()))
         inverse = strtri(root.astype(np.float32), lower=1)[0]
 
-        def turned(values: Floats, heavy: Floats, light: Floats = scale) -> Floats:
+        def turned(values: Floats, heavy: Floats, light: Any = scale) -> Floats:
             result = values * light
             result[self._heavy] = heavy @ values[self._heavy]
             return result
@@ -105,7 +106,7 @@ def _estimate(system: _System, problem: Problem, centre: float, shares: Doubles,
         freedom = (seen + expected) / 4
         steps = (1.3 * freedom * np.log(seen / expected) - _PRIOR * np.log(variances / guesses)) / (freedom + _PRIOR)
         variances[:-1] *= np.exp(np.clip(steps, -2, 2))[:-1]
-    return variances
+    return np.asarray(variances)
 
 
 class Linear(Stored):
@@ -146,7 +147,7 @@ class Linear(Stored):
 
 
 def _summed(blocks: list[Block], shares: list[Floats], intercept: Doubles) -> Doubles:
-    sums = {"": intercept + sum(shares)}
+    sums: dict[str, Any] = {"": intercept + sum(shares)}
     for block, share in zip(blocks, shares, strict=True):
         if block.source:
             sums[block.source] = sums.get(block.source, 0) + share

@@ -60,4 +60,4 @@ class Network(Learner):
             for at, (weights, biases) in enumerate(self.layers):
                 values = (np.maximum(values, 0) if at else values) @ weights + biases
             outputs.append(values.mean(axis=0)[:, 0])
-        return self.centre + self.spread * np.concatenate(outputs).astype(float)
+        return np.asarray(self.centre + self.spread * np.concatenate(outputs), float)

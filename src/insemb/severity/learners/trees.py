@@ -95,7 +95,7 @@ class _Trees(Learner):
 
 
 class LightGBM(_Trees):
-    _stages = (10, 25, 50, 100, 150)
+    _stages: tuple[int, ...] = (10, 25, 50, 100, 150)
     _space = {  # noqa: RUF012
         "learning_rate": (0.04, 0.015, 0.12),
         "num_leaves": (16, 4, 48),
@@ -108,7 +108,7 @@ class LightGBM(_Trees):
     def _grower(self, job: Job) -> Callable[[dict[str, Any], Any, int], Any]:
         import lightgbm
 
-        common = {"verbose": -1, "max_bin": 63, "feature_pre_filter": False, "num_threads": job.threads}
+        common: dict[str, Any] = {"verbose": -1, "max_bin": 63, "feature_pre_filter": False, "num_threads": job.threads}
         common |= {"seed": job.seed, "deterministic": True, "force_col_wise": True, "bagging_freq": 1, "metric": "None"}
         data = lightgbm.Dataset(job.features, job.target - job.base, weight=job.weights, params=common).construct()
 
