@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -70,6 +72,11 @@ def test_explanations_find_the_true_causes(saved):
     assert text[start:end] == "DESTROYED"
     row = storms(8).assign(wind=119)
     assert saved[1].explain(data=row, row=2).columns[0].column == "wind"
+
+
+def test_a_new_process_can_load_every_stored_class():
+    code = "import insemb.severity.model as m; known = set(m.stored.Stored._classes); import insemb.severity.training; "
+    subprocess.run([sys.executable, "-c", code + "assert known == set(m.stored.Stored._classes)"], check=True)
 
 
 def test_a_damaged_model_is_refused(saved, tmp_path):

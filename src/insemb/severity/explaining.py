@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from insemb.compiled import Longs
 from insemb.severity.encoders import Encoder
 from insemb.severity.heads.amounts import Amounts
 from insemb.severity.learners.problem import Doubles
@@ -135,7 +136,7 @@ def columns_in(row: pd.DataFrame, typical: dict[str, Any], score: Scorer) -> lis
     return sorted(effects, key=lambda each: -each.effect)
 
 
-def overall_words(frame: pd.DataFrame, predictor: Predictor, score: Scorer) -> list[WordEffect]:
+def overall_words(frame: pd.DataFrame, groups: Longs, predictor: Predictor, score: Scorer) -> list[WordEffect]:
     """The mean effect of telling words, on some of the training rows that have them."""
     schema = predictor.featuriser.schema
     if not schema.texts:
@@ -145,8 +146,11 @@ def overall_words(frame: pd.DataFrame, predictor: Predictor, score: Scorer) -> l
     uses = pd.DataFrame({"stem": np.array(texts.stems, object)[tokens.ids], "row": first_rows[tokens.lines]})
     uses = uses[((tokens.word_kinds == CONTENT) & ~tokens.is_figure)[tokens.ids]].drop_duplicates()
     holders = uses["stem"].value_counts()
+    spread = (
+        pd.Series(groups[uses["row"]]).groupby(uses["stem"].to_numpy()).nunique()
+    )  # One event's names tell nothing.
     slow = isinstance(predictor.featuriser.embedding, Encoder)
-    common = sorted(holders.index[holders >= min(5, holders.max())], key=lambda stem: -leanings.get(stem, 0))
+    common = sorted(spread.index[spread >= min(5, spread.max())], key=lambda stem: -leanings.get(stem, 0))
     chosen = uses[uses["stem"].isin(common[: _MOST_FOR_AN_ENCODER if slow else _CANDIDATES])]
     chosen = chosen.iloc[random.permutation(len(chosen))].groupby("stem").head(3 if slow else _TEXTS_A_WORD)
     if chosen.empty:

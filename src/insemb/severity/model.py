@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from insemb import __version__, progress, storage
+from insemb.compiled import Longs
 from insemb.errors import InsembError
 from insemb.home import REPORT, severity_slot
 from insemb.parallel import core_count, ordered_map
@@ -21,6 +22,7 @@ from insemb.severity.familiarity import Familiarity
 from insemb.severity.glossing import READINGS, Glosser
 from insemb.severity.heads.amounts import Amounts
 from insemb.severity.heads.classes import Classes
+from insemb.severity.heads.premium import PremiumScore  # noqa: F401  (Loading needs every stored class imported.)
 from insemb.severity.learners.problem import Doubles
 from insemb.severity.predictor import Predictor
 from insemb.severity.schema import Schema
@@ -184,7 +186,7 @@ class SeverityModel(stored.Stored):
             raise InsembError(f"{table.name} has {len(table):,} rows. Choose one of them.")
         return self.schema.read(table).iloc[[row]].reset_index(drop=True)
 
-    def record_effects(self, frame: pd.DataFrame) -> None:
+    def record_effects(self, frame: pd.DataFrame, groups: Longs) -> None:
         """Work out the overall explanation, while the training rows are at hand."""
 
         def score(rows: pd.DataFrame) -> Doubles:
@@ -192,7 +194,7 @@ class SeverityModel(stored.Stored):
             return np.concatenate([self.predictor.predict(rows.iloc[each])[0]["score"] for each in batches])
 
         words, columns = (
-            explaining.overall_words(frame, self.predictor, score),
+            explaining.overall_words(frame, groups, self.predictor, score),
             explaining.overall_columns(frame, self.schema, score),
         )
         self.facts["effects"] = {"words": list(map(asdict, words)), "columns": list(map(asdict, columns))}

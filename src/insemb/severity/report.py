@@ -67,7 +67,7 @@ def _amounts(page: Page, held: pd.DataFrame, level: float) -> None:
 
 def _confusion(page: Page, matrix: Any, labels: list[str], caption: str) -> None:
     with page.plot(caption, 4.6) as axes:
-        axes.imshow(matrix, cmap="Blues", vmin=0)
+        axes.imshow(matrix, cmap="Blues", vmin=0, aspect="auto")
         for (row, column), count in np.ndenumerate(matrix):
             axes.text(
                 column,

@@ -104,7 +104,7 @@ def train(
     }
     familiarity = Familiarity(schema, frame, study.outcomes.groups)
     model = SeverityModel(predictor, familiarity, glosser, typical, facts, validation.summary(), validation.held_out())
-    model.record_effects(frame)
+    model.record_effects(frame, study.outcomes.groups)
     if out is not None:
         page = report(model, validation)
         model.save(out)
