@@ -97,6 +97,29 @@ def test_later_articles_and_outcomes_change_no_earlier_forecast_or_alert(trained
     assert before == as_of_the_cut(home) == as_of_the_cut(stored(early, events, reports))
 
 
+def test_an_event_that_outlasts_its_forecast_gets_no_interval_of_zero_width(trained):
+    home, model = trained
+    going_on, late = (
+        news.forecast(model, "wildfire", "Oak 11", stamp(START + day * DAY), home=home) for day in (17, 80)
+    )
+    assert 6 < going_on.duration.prediction < going_on.duration.upper and "may be over" not in str(going_on.notes)
+    assert late.duration is None and "days" not in str(late) and late.loss
+    assert "no news since 2024-04-" in late.notes[0] and "at 69 days" in late.notes[1]
+
+
+@pytest.mark.parametrize(("chance", "noted"), [(0.1, True), (0.9, False)])
+def test_a_chance_that_contradicts_the_loss_is_pointed_out(trained, monkeypatch, chance, noted):
+    home, model = trained
+    monkeypatch.setattr(model, "_chances", lambda estimates: np.full(len(estimates), chance))
+    made = news.forecast(model, "wildfire", "Oak 11", stamp(START + 13 * DAY), home=home)
+    assert made.loss.prediction > 1000 and any("disagree" in note for note in made.notes) == noted
+
+
+def test_a_misspelt_event_is_named_in_the_refusal(trained):
+    with pytest.raises(InsembError, match=f"The store has Oak 11, begun {stamp(START + 11 * DAY)}"):
+        news.forecast(trained[1], "wildfire", "Oaks 11", stamp(START + 13 * DAY), home=trained[0])
+
+
 def test_training_reads_only_the_first_news(trained, tmp_path):
     events, reports = fires()
     first = [each for each in reports if each["published"] <= stamp(START + (each["fire_id"] + 1) * DAY)]
@@ -208,3 +231,9 @@ def test_clouds_have_greek_and_cyrillic(tmp_path):
     assert set(map(ord, "".join(words))) <= set(
         font_manager.get_font(font_manager.findfont("DejaVu Sans")).get_charmap()
     )
+
+
+def test_a_report_says_that_one_span_shows_no_narrowing(trained, tmp_path):
+    model = news.train(tmp_path / "m", first="1d", until=stamp(START + 40 * DAY), settings=QUICK, home=trained[0])
+    page = news.report(tmp_path / "r.html", "wildfire", "Oak 11", model=model, home=trained[0])
+    assert "This model has one span" in page.read_text("utf-8")

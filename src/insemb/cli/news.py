@@ -11,7 +11,7 @@ from insemb.errors import InsembError
 _PLACE = 'Such as "Butte, California"; put | between two names of one place.'
 _sources = options.together(
     click.option("--feed", "feeds", multiple=True, metavar="URL", help="An RSS or Atom feed."),
-    click.option("--lang", metavar="L", help="The articles' language. [default: a source's own, else en]"),
+    click.option("--lang", metavar="L", help="The articles' language. [default: a source's own, else the peril's]"),
     click.option("--search", multiple=True, metavar="NAME", help="Ask only this service: gdelt, rss or none."),
     click.option("--allow-host", "hosts", multiple=True, metavar="HOST", help="A private host that links may lead to."),
     click.option("--gdelt-url", metavar="URL", help="[default: INSEMB_GDELT_URL, else GDELT's]"),
@@ -75,6 +75,7 @@ def collect(
         f"New: {result.articles:,} article(s) and {result.copies:,} copies; {result.left_out:,} more were about "
         f"something else. The store has {result.stored:,}.",
         *[f"Stored {result.events:,} event(s)."] * bool(result.events),
+        *[f"Read {result.pages:,} page(s)."] * bool(result.pages),
         *(f"Did not read {count:,} page(s): {cause}." for cause, count in result.unread.items()),
         *result.notes,
         *result.problems,

@@ -1,5 +1,6 @@
 """Finding the news of events, and keeping it."""
 
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +12,7 @@ from insemb.news.exporting import write_stories
 from insemb.news.intake import PLACED, SEARCHED, Intake, Wanted
 from insemb.news.store import BEYOND, COVERED, EVERYTHING, FAILED, Event, Store, open_store
 from insemb.news.stories import sort_into_stories
-from insemb.news.subjects import Subject
+from insemb.news.subjects import Subject, asked_in, by_alphabet
 from insemb.news.tables import Reading
 from insemb.news.times import DAY, When
 from insemb.sources import web
@@ -81,13 +82,18 @@ def _days(start: float, end: float) -> str:
 
 
 class Run:
-    """One round of asking the sources. If nothing in particular is `wanted`, feeds and files are not filtered."""
+    """One round of asking the sources. If nothing in particular is `wanted`, feeds and files are not filtered.
 
-    def __init__(self, store: Store, sources: Sources, wanted: Sequence[Wanted] | None, search: bool) -> None:
+    `usual` is the language where `sources` gives none.
+    """
+
+    def __init__(
+        self, store: Store, sources: Sources, wanted: Sequence[Wanted] | None, search: bool, usual: str = "en"
+    ) -> None:
         self.store, self.sources, self.wanted = store, sources, wanted
         self.services = sources.services(search) if wanted else []
         crawler = Crawler([*sources.feeds, *sources.hosts, *(service.url for service in self.services)])
-        self.intake, self.result, self.answered = Intake(store, crawler, sources.lang), Collection(), False
+        self.intake, self.result, self.answered = Intake(store, crawler, sources.lang, usual), Collection(), False
         self._before = _totals(store)
 
     def note_span(self, source: str, state: str, start: float, end: float, cause: str = "") -> None:
@@ -119,10 +125,15 @@ class Run:
                 self.note_span(source, COVERED, max(oldest, now - REACH), now)
 
     def _search(self, service: Service) -> None:
-        lang, now = self.sources.lang or "en", self.intake.now
+        lang, now = self.sources.lang or self.intake.usual, self.intake.now
         if not service.speaks(lang):
             self.result.notes.append(f"{service.name} does not search {language(lang).name}.")
             return
+        names = (each.subject.names for each in self.wanted or () if service.translates)
+        if foreign := next((each[0] for each in names if each and all(map(by_alphabet, each))), None):
+            self.result.notes.append(
+                f"{service.name} searches English translations, and may miss {foreign}. Add its English name after a |."
+            )
         source, trust = f"{service.name} {lang}", PLACED if service.translates and lang != "en" else SEARCHED
         edge = (now - REACH) // DAY * DAY + DAY
 
@@ -224,6 +235,10 @@ def collect(
     paths, lang = list_files(named) if named else [], sources.lang or "en"
     if not (paths or sources.feeds or peril or places or events or out):
         raise InsembError("Say what to collect: --peril and --place, --events, --feed, or files.")
+    if start > time.time():
+        raise InsembError(f"--from {since} is in the future. Give an earlier date.")
+    if not (paths or sources.feeds or events or out or sources.services(True)):
+        raise InsembError("--search none leaves no source to ask. Give --feed or files, or leave it out.")
     listed: list[Event] = []
     wanted: list[Wanted] | None = None
     notes: list[str] = []
@@ -238,9 +253,10 @@ def collect(
         wanted = [Wanted(Subject.of(peril or "", each, lang), start, end) for each in places or [""]]
     elif since or until or set(sources.search or ()) - {"none"}:
         raise InsembError("Dates and searches need a peril. Give --peril, or --events.")
+    usual = "en" if events else asked_in([peril] if peril else [], places)
     with open_store(home, create=bool(paths or sources.feeds or wanted)) as store:
         store.require_own_ids(listed)
-        run = Run(store, sources, wanted, search=not paths)
+        run = Run(store, sources, wanted, search=not paths, usual=usual)
         run.result.notes, run.result.events = notes, len(listed)
         if paths:
             from insemb.news.saved import add_files

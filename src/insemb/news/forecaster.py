@@ -13,6 +13,7 @@ from scipy.special import expit
 
 from insemb import severity
 from insemb.errors import InsembError
+from insemb.news.anomalies import CALM_DAYS
 from insemb.news.features import Snapshot, feature_table
 from insemb.news.history import History, once_each
 from insemb.news.store import Event
@@ -62,7 +63,7 @@ class Forecast:
     def __str__(self) -> str:
         parts = [f"{self.duration} days"] if self.duration else []
         parts += [f"{self.loss_name} {self.loss}"] if self.loss else []
-        text = f"{'; '.join(parts)}; with {self.level:.0%} intervals"
+        text = f"{'; '.join(parts)}; with {self.level:.0%} intervals" if parts else "No forecast"
         return text if self.chance is None else f"{text}. Chance of passing {self.above:,.0f}: {self.chance:.0%}"
 
 
@@ -146,7 +147,8 @@ class Forecaster:
             results[row] = made = Forecast(
                 str(event), event.peril, written(event.start), written(time), stories, facts["level"]
             )
-            if DURATION in values:
+            # Past what the model reads, raising its median to the time gone by would forecast an end at this moment.
+            if DURATION in values and (snapshot.time == time or now.days < values[DURATION][at][0]):
                 made.duration = Estimate.rounded(values[DURATION][at], now.days)
             if LOSS in values:
                 least = now.latest(facts["so_far"]) if snapshot.time < time else 0
@@ -154,14 +156,23 @@ class Forecaster:
             if chances is not None:
                 made.above = facts["above"]
                 made.chance = 1.0 if has_passed(now, facts) else round(float(chances[at]), 3)
-            made.notes = self._notes(history, snapshot, time, event.id in trained)
+            made.notes = self._notes(history, snapshot, now, made, event.id in trained)
         return results
 
-    def _notes(self, history: History, snapshot: Snapshot, time: float, trained: bool) -> list[str]:
-        facts, event = self.manifest, snapshot.event
+    def _notes(self, history: History, snapshot: Snapshot, now: Snapshot, made: Forecast, trained: bool) -> list[str]:
+        facts, event, time, last = self.manifest, snapshot.event, now.time, now.articles[-1].published
+        at_odds = (
+            made.loss and made.chance is not None and (made.loss.prediction > facts["above"]) != (made.chance > 0.5)
+        )
         lacking = facts["so_far"] and np.isnan(snapshot.latest(facts["so_far"]))
         earliest = facts["parts"][DURATION][0]["days"] if DURATION in facts["parts"] else 0
         notes = {
+            f"There has been no news since {written(last)[:10]}, so the event may be over.": time - last
+            > CALM_DAYS * DAY,
+            f"No duration is given: at {now.days:,.0f} days, an event that still goes on has outlasted the forecast.": (
+                DURATION in facts["parts"] and not made.duration
+            ),
+            "The loss and the chance come from two models, and here they disagree on passing the mark.": at_odds,
             f"The duration assumes that the event lasts at least {earliest:g} day(s).": snapshot.days < earliest,
             "The model was trained on this event, so this is no test of it.": trained,
             f"The model reads only an event's first {self.horizon / DAY:g} day(s).": snapshot.time < time,

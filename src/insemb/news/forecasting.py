@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from difflib import get_close_matches
 
 from insemb.errors import InsembError
 from insemb.news import times, topics
@@ -11,7 +12,7 @@ from insemb.news.history import History
 from insemb.news.intake import Wanted
 from insemb.news.series import Series, is_called, onset
 from insemb.news.store import FILES, Event, open_store
-from insemb.news.subjects import Subject
+from insemb.news.subjects import Subject, fold
 from insemb.news.times import DAY, When
 from insemb.storage import PathLike
 
@@ -27,6 +28,13 @@ def event_at(history: History, subject: Subject, moment: float) -> Event | None:
 
 def unlisted(subject: Subject, start: float) -> Event:
     return Event(f"{subject.key}:{times.written(start)}", *subject, "", start)
+
+
+def _nearest_event(history: History, subject: Subject) -> list[str]:
+    """A hint at the stored event that may have been meant."""
+    named = {fold(event.name): event for event in history.events if event.name and event.peril in ("", subject.peril)}
+    near = (named[name] for name in get_close_matches(fold(subject.place), named, 1, 0.8))
+    return [f"The store has {event}, begun {times.written(event.start)}." for event in near]
 
 
 def forecast(
@@ -73,6 +81,7 @@ def forecast(
     if not event or not (made := forecaster.forecasts(history, [(event, moment)])[0]):
         span = f"from {times.written(earliest)[:10]} to {times.written(moment)[:10]}"
         remedy = "Check the place and the date, or collect other sources."
-        raise InsembError("\n".join([*problems, f"There is no news of {subject} {span} to forecast from. {remedy}"]))
+        missing = f"There is no news of {subject} {span} to forecast from. {remedy}"
+        raise InsembError("\n".join([*problems, missing, *_nearest_event(history, subject)]))
     made.notes += problems
     return made

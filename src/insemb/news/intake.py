@@ -9,7 +9,7 @@ from typing import NamedTuple
 from insemb import progress
 from insemb.errors import InsembError, UnreadableError
 from insemb.news.store import NO_PAGE, READ, WAITING, Store
-from insemb.news.subjects import Subject, fold
+from insemb.news.subjects import Subject, by_alphabet, fold
 from insemb.sources import web
 from insemb.sources.press.crawler import Crawler, by_host
 from insemb.sources.press.guard import PRIVATE, host_of
@@ -41,10 +41,10 @@ def _belongs(wanted: Wanted, published: float, folded: str, has_text: bool, lang
 
 
 class Intake:
-    """`lang` overrules the language that a source declares."""
+    """`lang` overrules the language that a source declares. `usual` is that of a source which declares none."""
 
-    def __init__(self, store: Store, crawler: Crawler, lang: str | None) -> None:
-        self.store, self.crawler, self.lang = store, crawler, lang
+    def __init__(self, store: Store, crawler: Crawler, lang: str | None, usual: str) -> None:
+        self.store, self.crawler, self.lang, self.usual = store, crawler, lang, usual
         self.now = time.time()
         self.unread: Counter[str] = Counter()
         self.pages = 0
@@ -73,7 +73,7 @@ class Intake:
             "title": _storable(item.title),
             "source": _storable(item.source),
             "url": _storable(item.url, 8000),
-            "lang": self.lang or item.lang or "en",
+            "lang": self.lang or item.lang or by_alphabet(f"{item.title} {item.text}") or self.usual,
             "event": item.event,
             "figures": json.dumps(item.figures) if item.figures else "",
             "via": via,

@@ -135,6 +135,8 @@ def _forecasts(page: Page, history: History, events: Sequence[Event], model: For
         f"Bands are {facts['level']:.0%} intervals. For an event that the model was trained on, "
         "they come from the fit that held it out."
     )
+    if len(facts["first_days"]) == 1:
+        page.paragraph("This model has one span, so each event has one point. Train with several --first to see more.")
     trained = set(facts["events"])
     fresh = [event for event in events if event.id not in trained]
     asked = [

@@ -3,6 +3,7 @@
 import re
 import tomllib
 import unicodedata
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,7 @@ _SEARCHED_KEYWORDS = 4
 _LEAD = 600  # Characters in which an article says what it is about.
 _LONG_ENDINGS = ("et", "fi", "hu", "lt")
 _LONGEST_NAME = 200
+_ALPHABETS = {"el": re.compile("[α-ω]"), "bg": re.compile("[\u0430-\u044f]")}  # Each has one EU language.
 
 
 @cache
@@ -95,6 +97,22 @@ def peril_named(name: str, lang: str = "en") -> str:
         if (found := _peril_pattern(peril, "en").search(folded))
     ]
     return min(within)[2] if within else " ".join(name.lower().split())
+
+
+def by_alphabet(text: str) -> str | None:
+    """The language of a text that begins mostly in Greek or Cyrillic letters."""
+    lead = "".join(filter(str.isalpha, fold(text[:_LEAD])))
+    return next((lang for lang, letters in _ALPHABETS.items() if 2 * len(letters.findall(lead)) > len(lead)), None)
+
+
+def asked_in(named: Iterable[str], places: Iterable[str]) -> str:
+    """The language of the user's own words for the perils and places, where they leave no doubt; else English."""
+    found = {by_alphabet(place.partition("|")[0]) for place in places}
+    for name in (" ".join(fold(each).split()) for each in named):
+        codes = [code for code in _table() if any(name in map(fold, keywords(each, code)) for each in perils())]
+        found.add(codes[0] if len(codes) == 1 and codes != ["en"] else by_alphabet(name))
+    known = [lang for lang in found if lang]
+    return known[0] if len(known) == 1 else "en"
 
 
 def is_physical(peril: str, text: str, lang: str, searched: bool = False) -> bool:

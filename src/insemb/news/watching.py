@@ -15,7 +15,7 @@ from insemb.news.history import History
 from insemb.news.intake import Wanted
 from insemb.news.series import followed
 from insemb.news.store import Store, open_store, store_path
-from insemb.news.subjects import Subject
+from insemb.news.subjects import Subject, asked_in
 from insemb.news.times import DAY, When
 from insemb.sources.files import as_list
 from insemb.sources.press.guard import host_of
@@ -53,10 +53,12 @@ def _alerts(
     return [alert for alert in alerts if alert.time >= span[0]]
 
 
-def _poll(store: Store, subjects: Sequence[Subject] | None, sources: Sources) -> Run:
+def _poll(store: Store, subjects: Sequence[Subject] | None, sources: Sources, usual: str) -> Run:
     """The first poll also searches the past weeks, to learn what is usual."""
     start = (time.time() // DAY - PAST_DAYS) * DAY
-    run = Run(store, sources, [Wanted(each, start) for each in subjects] if subjects else None, search=True)
+    run = Run(
+        store, sources, [Wanted(each, start) for each in subjects] if subjects else None, search=True, usual=usual
+    )
     if not (run.services or sources.feeds):
         progress.say("No source is asked, so only the stored news is followed. Give --peril and --place, or --feed.")
     for line in [*run.ask().problems, *run.result.notes]:
@@ -100,7 +102,7 @@ def watch(
     while True:
         started = time.monotonic()
         with open_store(home, create=bool(subjects or sources.feeds)) as store:
-            run = _poll(store, subjects, sources)
+            run = _poll(store, subjects, sources, asked_in(as_list(peril), as_list(place)))
             history = History(store)
             alerts = _alerts(history, subjects, forecaster, false_alarms, (span[0], min(span[1], time.time())))
             with locked(store_path(home).parent, wait=True):

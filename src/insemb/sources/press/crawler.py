@@ -35,6 +35,7 @@ Result = TypeVar("Result")
 class _Host:
     pause: float
     turn: threading.Lock = field(default_factory=threading.Lock)
+    search_pause: float = 0.0
     last: float = -float("inf")
     resume: float = -float("inf")
     failures: int = 0
@@ -59,7 +60,8 @@ class Crawler:
         host = self._host(url)
 
         def attempt() -> Reply:
-            wait = max(host.last + host.pause, host.resume) - time.monotonic()
+            pause = max(host.pause, host.search_pause if check else 0)
+            wait = max(host.last + pause, host.resume) - time.monotonic()
             if wait > LONGEST_PAUSE:
                 raise web.UnreachableError(url, web.TransientError(f"the host asks for a pause of {wait:,.0f} s"))
             time.sleep(max(wait, 0))
@@ -131,9 +133,9 @@ class Crawler:
         return self._follow(url, FEED_BYTES, FEED_SECONDS)
 
     def ask(self, url: str, pause: float, check: Callable[[Reply], None]) -> Reply:
-        """A search. `check` raises for an error that came with status 200."""
+        """A search, whose `pause` slows no pages. `check` raises for an error that came with status 200."""
         host = self._host(url)
-        host.pause = max(host.pause, pause)
+        host.search_pause = max(host.search_pause, pause)
         return self._follow(url, FEED_BYTES, FEED_SECONDS, check=check)
 
 
