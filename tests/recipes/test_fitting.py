@@ -31,7 +31,9 @@ def test_a_model_follows_its_table_and_vectors_and_travels_in_a_pack(built, home
     with pytest.raises(InsembError, match=r"severity\.claims\.target: .* no column 'payd'\. Did you mean: paid"):
         built.run(dry_run=True)
     built.edit("payd", "paid")
-    assert built.changes() == {"severity claims": "done"} and built.changes() == {}
+    (fitted,) = (each for each in built.run().steps if each.status != "unchanged")
+    assert (fitted.step, fitted.status) == ("severity claims", "done") and built.changes() == {}
+    assert f"model {severity.load(home / 'severity' / 'claims').validation['rmse_log10']:.3f}" in fitted.notes[0]
     write_claims(built, seed=1)
     assert built.changes(dry_run=True) == {"severity claims": "to do"}
     write_claims(built)
@@ -63,3 +65,13 @@ def test_storms_are_downloaded_once_and_fitted(project, server):
     server.requests.clear()
     assert project.changes() == {} and not server.requests
     assert project.changes(refresh=True) == {"noaa storms": "done"}
+
+
+@pytest.mark.parametrize("line", ['embeddings = "bert"', 'learners = "network"', 'image = "photo"'])
+def test_a_missing_extra_is_named_before_any_work(project, home, monkeypatch, line):
+    monkeypatch.setattr("insemb.errors.find_spec", lambda module: None)
+    project.edit("[align]", '[severity.storms]\nnoaa = 2020\ntarget = "damage"\nembeddings = "en/general"\n[align]')
+    assert project.changes(dry_run=True)["severity storms"] == "to do"
+    project.edit('embeddings = "en/general"', line)
+    with pytest.raises(InsembError, match=rf"severity\.storms\.{line.split()[0]}: .*pip install .*torch"):
+        project.run(dry_run=True)

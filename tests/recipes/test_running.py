@@ -200,6 +200,18 @@ def test_the_local_recipe_runs_from_a_clone():
     assert found["risicomarge"].term == "risk margin"
 
 
+def test_a_small_recipe_replaces_no_large_model_but_its_own(project, home, snapshot):
+    project.write("general.en.txt", "en", 4000)
+    insemb.train_text("en", project.folder / "general.en.txt", insemb.Settings(dim=8, epochs=1))
+    for _ in "trained by hand", "trained by another recipe":
+        before = snapshot(home)
+        with pytest.raises(InsembError, match="would replace en/general"):
+            run_recipe(PIPELINES / "local.toml")
+        assert snapshot(home) == before and not project.run().failed
+    project.write("general.en.txt", "en", 200)
+    assert project.changes()["train en"] == "done"
+
+
 def test_the_manuals_recipe_is_valid(project):
     project.recipe.write_text((PIPELINES.parent / "docs" / "recipes.md").read_text("utf-8").split("```")[3][4:])
     assert {"read", "align fr", "severity storms"} <= project.changes(dry_run=True).keys()

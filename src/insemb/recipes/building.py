@@ -18,10 +18,14 @@ from insemb.home import GENERAL, INSURANCE, Shelf
 from insemb.recipes import estimates
 from insemb.recipes.estimates import Estimate, Size
 from insemb.recipes.fetching import FetchActs, FetchDump
+from insemb.recipes.section import RecipeError
 from insemb.recipes.sorting import Sort, documents_in
 from insemb.recipes.step import Stamp, Step, contents, digest_of, version_in
 from insemb.sources.law.cellar import Celex
 from insemb.sources.termlists import read_terms
+
+# Of its text, the share that a recipe needs to replace a model from elsewhere. It leaves room for a poor estimate.
+_LEAST_SHARE = 0.1
 
 
 def _usual_version(shelf: Shelf) -> str | None:
@@ -54,6 +58,20 @@ class Train(Step):
     def outputs(self, stamp: Stamp) -> Any:
         return version_in(self.shelf.model(GENERAL))
 
+    def check(self) -> None:
+        """Trying out a small recipe must not cost a model that took hours."""
+        slot, stamp = self.shelf.model(GENERAL), self.stamp()
+        is_own = stamp.outputs == version_in(slot) and stamp.result.get("recipe") == str(self.recipe.file)
+        if is_own or not (version_in(slot) and (folder := slot.current())):
+            return
+        manifest = storage.read_manifest(folder)
+        held = manifest["corpus"]["tokens"] if manifest.get("corpus") else manifest["words"]
+        if 0 < self.size().tokens < _LEAST_SHARE * held and not self.is_unchanged():
+            raise RecipeError(
+                f"{self.recipe.file}, train: this would replace {self.subject}/{GENERAL}, which was trained on far "
+                f"more text. Nothing was changed. Use another --home, leave out [train], or delete {slot.folder}"
+            )
+
     def _downloaded(self) -> list[Path]:
         """The parts of the dump, if all are here."""
         paths = [self.home / name for name in self._dump()]
@@ -65,6 +83,7 @@ class Train(Step):
 
         lang, wanted = self.subject, self.recipe.train[self.subject]
         settings = replace(wanted.settings, threads=threads)
+        new.result = {"recipe": str(self.recipe.file)}
         if wanted.source == "vectors":
             import_vectors(lang, wanted.files[0], home=self.home)
         elif wanted.source == "text":

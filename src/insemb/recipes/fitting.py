@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from insemb.crosslingual.space import pivots
-from insemb.errors import InsembError
+from insemb.errors import InsembError, require_extra
 from insemb.home import REPORT, Shelf, severity_folder, severity_slot
 from insemb.recipes import estimates
 from insemb.recipes.estimates import Estimate
@@ -78,12 +78,29 @@ class Fit(Step):
 
         return read_table([*self._wanted.data, *(self.home / name for name in storms)], **self._wanted.reading)
 
+    def _torch_keys(self) -> list[str]:
+        """The keys that ask for a network or an encoder."""
+        wanted = self._wanted
+        name = wanted.options.get("embeddings", "none")
+        stored = (model for lang in LANGUAGES for model in Shelf(self.home, lang).model_names())
+        asks = {
+            "learners": "network" in wanted.settings.learners,
+            "embeddings": not (wanted.vectors or Path(name).is_file() or name.lower() in ("none", *stored)),
+            "image": "image" in wanted.options,
+        }
+        return [key for key in asks if asks[key]]
+
     def check(self) -> None:
-        """A misspelled column of a local table should not come to light after hours of training."""
-        if self._wanted.years or self.is_unchanged():
+        """A missing package or a misspelled column of a local table should not come to light after hours of work."""
+        if self.is_unchanged():
             return
-        key = "data"
+        key = next(iter(self._torch_keys()), "")
         try:
+            if key:
+                require_extra("torch", "this", "torch", "transformers")
+            if self._wanted.years:
+                return
+            key = "data"
             table = self._table([])
             for key in COLUMN_KEYS:
                 named = self._wanted.options.get(key, [])
@@ -102,7 +119,9 @@ class Fit(Step):
         new.result = {"images": sorted(set(map(str, images)))}
         settings = replace(self._wanted.settings, threads=threads)
         model = train(table, self._out, settings=settings, home=self.home, **options)
-        new.notes = [wording.headline(model.facts, model.validation), f"Read {self._out / REPORT}"]
+        header, (measure, *figures), *_ = wording.score_rows(model.validation)
+        scores = ", ".join(f"{name} {figure}" for name, figure in zip(header[1:], figures, strict=True))
+        new.notes = [f"{measure} on held-out rows: {scores}.", f"Read {self._out / REPORT}"]
 
     def estimate(self) -> Estimate:
         size = sum(path.stat().st_size * (5 if path.suffix == ".gz" else 1) for path in self._wanted.data)

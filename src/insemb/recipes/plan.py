@@ -66,7 +66,8 @@ def plan(recipe: Recipe, home: Path) -> list[Step]:
             add(FetchStorms, name)
         add(Fit, name, (FetchStorms, name), (Index, (fitting.vectors and fitting.vectors[0]) or ""))
         steps[Fit, name].after = languages if fitting.vectors else []
-        steps[Fit, name].check()
+    for step in steps.values():
+        step.check()
     return list(steps.values())
 
 
