@@ -11,6 +11,8 @@ from samples import LEXICON
 
 import insemb
 from insemb.cli import cli
+from insemb.crosslingual.glossary import _as_written, _is_fragment, _sides
+from insemb.crosslingual.lookup import Translator
 from insemb.sources.tables import read_rows
 
 COLUMNS = {"en": 0, "nl": 1, "fr": 2}
@@ -78,6 +80,19 @@ def test_a_glossary_of_the_text_alone_has_definitions(files, tmp_path):
     assert etree.parse(tmp_path / "g.tbx").xpath("//descrip[@type='definition']/text()") == list(lines.values())
 
 
+def test_a_glossary_has_whole_terms_with_both_their_quotation_marks(files):
+    for lang, name in ("en", "cash flow"), ("fr", "module « flux »"):
+        lines = files[lang].read_text("utf-8").splitlines()
+        files[lang].write_text(
+            "".join(f"{line}\n" for line in lines + [f"{name}: {each}" for each in lines[:40]]), "utf-8"
+        )
+    insemb.align({lang: files[lang] for lang in ("en", "fr")})
+    french = _sides(Translator("fr"), "fr", None)
+    assert [_as_written(term, french) for term in ("module flux", "flux")] == ["module « flux »", "flux"]
+    (side,) = _sides(Translator("en"), "en", None)
+    assert [_is_fragment(term, [side]) for term in ("cash", "flow", "cash flow")] == [True, True, False]
+
+
 @pytest.mark.parametrize("name", ["g.csv", "g.xlsx", "g.tbx"])
 def test_corrections_win(aligned, tmp_path, name):
     path = tmp_path / name
@@ -106,3 +121,6 @@ def test_the_real_directive(data):
     insemb.align(paths=[data / "law" / "32009L0138" / f"oj.{lang}.xhtml" for lang in ("en", "fr")])
     answer = insemb.translate("risk margin", "en", "fr")[0].best("fr")
     assert answer.term == "marge de risque" and "Article" in answer.citation.reference
+    assert insemb.translate("equity risk sub-module", "en", "fr")[0].best("fr").term.endswith("«risque sur actions»")
+    (authorities,) = insemb.glossary("en", "fr", ["supervisory authorities"])
+    assert authorities.definitions["en"].place == "art_13"  # Article 268 defines the plural, for its own title.

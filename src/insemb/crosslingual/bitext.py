@@ -1,5 +1,6 @@
 """A language's stored parallel text with the pivot: its sentences, their word links, and a way to search both sides."""
 
+import re
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,8 @@ ARRAYS = (
     "starts",
 )
 SIDES = ("own", "pivot")
+# Opening and closing marks. The single ones of English are left out, since they are also apostrophes.
+_PAIRS = ("«»", "“”", "„“", "„”", "()")
 
 
 class Side:
@@ -90,6 +93,19 @@ class Side:
 
     def written(self, start: int, size: int) -> str:
         return str(self.source[self.spans[start, 0] : self.spans[start + size - 1, 1]].data, "utf-8")
+
+    def shown(self, start: int, size: int) -> str:
+        """As written, and with the quotation mark or bracket beside it that pairs with one inside."""
+        text, number = self.written(start, size), self.sentences[start]
+        before = str(self.source[self.lines[number] : self.spans[start, 0]].data, "utf-8")
+        after = self.sentence(number)[len(before) + len(text) :]
+        for opening, closing in _PAIRS:
+            surplus = text.count(opening) - text.count(closing)
+            if surplus > 0 and (mark := re.match(rf"\s?\{closing}", after)):
+                return text + mark[0]
+            if surplus < 0 and (mark := re.search(rf"\{opening}\s?$", before)):
+                return mark[0] + text
+        return text
 
     def sentence(self, number: int) -> str:
         return str(self.source[self.lines[number] : self.lines[number + 1] - 1].data, "utf-8")

@@ -144,6 +144,6 @@ def candidates(source: Side, target: Side, places: Longs, exact: NDArray[np.bool
         start = int(spans[_spelling(target, spans, span, by_form) if confidence > 0.03 or not found else 0])
         where = target.sentences[spans].astype(np.int64)
         found.append(
-            Candidate(target.written(start, span), float(confidence), features[at], int(target.sentences[start]), where)
+            Candidate(target.shown(start, span), float(confidence), features[at], int(target.sentences[start]), where)
         )
     return found

@@ -1,5 +1,6 @@
 """Glossaries in many languages, and the corrections that users make to them."""
 
+import re
 from collections.abc import Iterable
 from functools import cache, partial
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from insemb import progress, storage
-from insemb.crosslingual.bitext import Bitext, Side
+from insemb.crosslingual.bitext import IS_CONTENT, JOINED, Bitext, Side
 from insemb.crosslingual.corrections import Corrections, term_key
 from insemb.crosslingual.lookup import Citation, Translation, Translator, cite, locate, target_languages
 from insemb.crosslingual.space import pivots
@@ -24,6 +25,8 @@ from insemb.text.grammar import grammar
 
 DEFAULT_TERMS = 500
 LOWEST = 0.25  # A less likely answer would do a glossary more harm than an empty cell.
+# A term is only part of another once one word stands beside it in this share of its places, and this often.
+_BOUND_SHARE, _BOUND_PLACES = 0.9, 3
 
 
 class Concept(NamedTuple):
@@ -71,8 +74,12 @@ def _defining_sentences(terms: list[str], lang: str, defined: dict[int, tuple[st
     for key, (term, _) in defined.items():
         by_stem.setdefault(_stem_key(term, lang), []).append((key, term))
 
+    def length(term: str) -> int:
+        """Without the plural's ending: a later provision that defines the plural mostly does so for itself alone."""
+        return len(re.sub(r"(ies|y|(?<!s)s)$", "", term) if grammar(lang).only_plurals else term)
+
     def best(term: str) -> int:
-        gaps = [(abs(len(other) - len(term)), key) for key, other in by_stem.get(_stem_key(term, lang), [])]
+        gaps = [(abs(length(other) - length(term)), key) for key, other in by_stem.get(_stem_key(term, lang), [])]
         gap, key = min(gaps, key=lambda each: each[0], default=(0, 0))
         return key if gap <= slack * (term.count(" ") + 1) else 0
 
@@ -100,9 +107,22 @@ def _as_written(term: str, sides: list[tuple[Bitext, Side]]) -> str | None:
     """The commonest spelling of a term in the text, if it is there."""
     for _, side in sides:
         places, exact, size = locate(side, term)
-        if forms := [side.written(start, size) for start in places[exact][:50].tolist()]:
+        if forms := [side.shown(start, size) for start in places[exact][:50].tolist()]:
             return max(forms, key=lambda form: (forms.count(form), form))
     return None
+
+
+def _is_fragment(term: str, sides: list[tuple[Bitext, Side]]) -> bool:
+    """Whether the text has a term only inside a longer one, as cash in cash flows, and so cannot translate it."""
+    neighbours = []
+    for _, side in sides:
+        places, exact, size = locate(side, term)
+        near = (places[exact, None] + [-1, size]).clip(0, len(side.stems) - 1)
+        joined = side.flags[places[exact, None] + [-1, size - 1]] & JOINED > 0
+        neighbours.append(np.where(joined & (side.flags[near] & IS_CONTENT > 0), side.stems[near], -1))
+    used = [each for each in neighbours if len(each)]
+    bound = max(sum(np.bincount(each[each[:, at] >= 0, at]).max(initial=0) for each in used) for at in (0, 1))
+    return bool(bound >= max(_BOUND_PLACES, _BOUND_SHARE * sum(map(len, used))))
 
 
 def glossary(
@@ -123,7 +143,9 @@ def glossary(
     else:
         distinct: dict[str, str] = {}
         for term in _own_terms(source, sides(source), home):
-            if len(distinct) < n and (written := _as_written(term, sides(source))):
+            if len(distinct) >= n:
+                break
+            if (written := _as_written(term, sides(source))) and not _is_fragment(term, sides(source)):
                 distinct.setdefault(_stem_key(term, source), written)
         asked = list(distinct.values())
         if not asked:
