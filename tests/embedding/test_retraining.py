@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,6 +9,8 @@ from samples import NOUNS, TOPICS, report, topic_text
 import insemb
 from insemb import InsembError, UnknownTermError
 from insemb.cli import cli
+from insemb.embedding.adapting import Adapted
+from insemb.embedding.insurance import _moved_most
 
 
 @pytest.fixture
@@ -38,6 +41,14 @@ def test_it_learns_and_forgets_nothing(general, sfcr):
     assert insemb.load("en").name == "en/insurance" and model.words[: len(general)] == general.words
     assert all(np.array_equal(model[word], general[word]) for word in TOPICS[0] + TOPICS[2])
     assert np.array_equal(insemb.load("en", "general").vectors, before)
+
+
+def test_a_word_among_its_own_phrases_is_shown_with_other_neighbours(general):
+    names = ["risk", *(f"risk_{at}" for at in range(40)), "loss"]
+    vectors = general.unit_vectors([general.vocabulary.find("risk")] * 41 + [0])
+    adapted = Adapted(np.arange(42), np.array([general.vocabulary.find("risk")] + [-1] * 41), vectors)
+    (moved,) = _moved_most(general, SimpleNamespace(entries=names, counts=np.full(42, 20)), adapted)
+    assert moved["after"] == ["loss"]
 
 
 def test_imported_vectors_need_no_corpus(general, sfcr, tmp_path):

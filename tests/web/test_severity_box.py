@@ -29,6 +29,11 @@ def test_the_estimate_is_the_models_and_the_spans_are_the_words(storms):
     assert [TEXT[start:end] for start, end in raising["spans"] + lowering["spans"]] == ["COLLAPSED", "scratched"]
 
 
+def test_the_unit_is_named(train_storms, tmp_path):
+    train_storms(tmp_path / "euros", "flooded", currency="EUR")
+    assert explain(client_of(tmp_path / "euros"))["subject"] == "loss in EUR"
+
+
 def test_several_models_of_which_one_is_replaced_and_removed(storms, train_storms, tmp_path):
     other = shutil.copytree(storms, tmp_path / "storms")
     client = client_of(storms, other)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -43,9 +44,9 @@ def _moved_most(general: Model, terms: Terminology, adapted: Adapted) -> list[di
     common, moved = general.unit_vectors(slice(50_000)), []
     for at in np.argsort(cosines)[:_SHOWN].tolist():
         name = names[old[at]]
-        then = (general.words[row] for row in np.argsort(-(common @ before[at]))[:30])
-        now = (names[row] for row in np.argsort(-(adapted.vectors @ adapted.vectors[old[at]]))[:30])
-        was, is_now = ([word for word in words if name not in word][:3] for words in (then, now))
+        then = (general.words[row] for row in np.argsort(-(common @ before[at])))
+        now = (names[row] for row in np.argsort(-(adapted.vectors @ adapted.vectors[old[at]])))
+        was, is_now = (list(islice((word for word in words if name not in word), 3)) for words in (then, now))
         moved.append({"term": name, "cosine": round(float(cosines[at]), 3), "before": was, "after": is_now})
     return moved
 

@@ -145,7 +145,7 @@ def _train(
     assert settings.epochs and settings.learning_rate
     storage.require_space(shelf.folder, _weight_space(words, dim))
     progress.say(
-        f"{facts['articles']:,} articles, {facts['tokens']:,} tokens, {words:,} words in the vocabulary; "
+        f"{facts['articles']:,} article(s), {facts['tokens']:,} tokens, {words:,} words in the vocabulary; "
         f"{settings.epochs} epochs."
     )
 

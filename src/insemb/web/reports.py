@@ -28,8 +28,10 @@ def _open(folder: Path, home: Path) -> "SeverityModel":
 
 def _facts(model: "SeverityModel") -> Json:
     """`assumed` are the columns that a report does not give, and that get their typical values."""
-    level, lang = model.facts["settings"]["level"], model.schema.lang
-    return {"target": model.facts["target"], "lang": lang, "level": level, "assumed": list(model.typical)}
+    from insemb.severity.wording import subject
+
+    named = {"target": model.facts["target"], "subject": subject(model.facts), "lang": model.schema.lang}
+    return named | {"level": model.facts["settings"]["level"], "assumed": list(model.typical)}
 
 
 class Reports:

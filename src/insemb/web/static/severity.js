@@ -10,11 +10,11 @@ const change = new Intl.NumberFormat("en-GB", { style: "percent", signDisplay: "
 const classes = new Intl.NumberFormat("en-GB", { signDisplay: "always", maximumSignificantDigits: 2 });
 const direction = ({ effect }) => (effect > 0 ? "raises" : "lowers");
 
-function headline({ target, prediction, lower, upper, statistic, label, level }) {
+function headline({ target, subject, prediction, lower, upper, statistic, label, level }) {
   const range = `between ${number.format(lower)} and ${number.format(upper)}`;
   const [title, value, meaning] = {
-    median: [`Estimate of ${target}`, number.format(prediction), `The median; ${percent(level)} of such cases are expected ${range}.`],
-    "likeliest class": [`Likeliest class of ${target}`, label, lower < upper && "A neighbouring class is possible too."],
+    median: [`Estimate of ${subject}`, number.format(prediction), `The median; ${percent(level)} of such cases are expected ${range}.`],
+    "likeliest class": [`Likeliest class of ${subject}`, label, lower < upper && (upper - lower > 1 ? "Several other classes are possible too." : "A neighbouring class is possible too.")],
     "risk score": [`Risk score for ${target}`, number.format(prediction), "A higher score means more loss for the premium."],
   }[statistic];
   return [html("h2", {}, title), html("p", { class: "amount" }, value), html("p", {}, meaning)];
@@ -39,7 +39,7 @@ function estimate(text, found) {
     found.unfamiliar && problem({ message: `Take care: this is unlike what the model learned from (${found.unfamiliar}).` }),
     html("p", { class: "marked" }, marked([...text], spans)),
     html("div", { class: "sides" }, list("raises", "Words that raise it"), list("lowers", "Words that lower it")),
-    note("Each figure compares the report with the same report without that word."),
+    note(`Each figure compares the report with the same report without that word${found.logarithmic ? "" : ", in classes"}.`),
     found.assumed.length > 0 && note(`The model also uses ${found.assumed.join(", ")}. ${ASSUMED}`),
   ];
 }
