@@ -92,6 +92,18 @@ def storms(scratch: Path) -> None:
         for name, each in trials.items()
     )
     table("Embeddings on all perils", ["Embeddings", "Less none", "Less BERT"], rows)
+    # Variants were tried on the episodes with even numbers, so the odd ones are the cleaner test.
+    odd, logs = first.study.table.numbers("EPISODE_ID")[first.study.rows] % 2 == 1, np.log10(first.y)
+    texts, errors = joined(first, ["peril", "EVENT_NARRATIVE", "EPISODE_NARRATIVE"]), []
+    for splits, folds in zip(first.splits, first.folds, strict=True):
+        for (train, test), fold in zip(splits, folds, strict=True):
+            made = [
+                np.log10(fold.columns["prediction"]),
+                *(tfidf(Ridge(each), texts, logs, train, test) for each in (0.3, 1)),
+            ]
+            errors.append((made - logs[test])[:, odd[test]])
+    ours, *ridges = np.sqrt(np.mean(np.hstack(errors) ** 2, axis=1))
+    print(f"\nOdd episodes only: {ours:.3f} against {min(ridges):.3f}")
 
 
 def claims(scratch: Path) -> None:

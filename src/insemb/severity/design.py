@@ -117,7 +117,7 @@ class Featuriser(Stored):
         self.blocks_of: dict[str, int] = {}
 
     def fit(self, frame: pd.DataFrame) -> Design:
-        texts = {column: Texts(frame[column], self.schema.lang) for column in self.schema.texts}
+        texts = self._texts(frame)
         for at, (column, each) in enumerate(texts.items()):
             features = _text_features(each, self.embedding, self.names, at == 0)
             self.text_features[column] = [feature.fit(each) for feature in features]
@@ -126,7 +126,15 @@ class Featuriser(Stored):
         return self._design(frame, texts)
 
     def transform(self, frame: pd.DataFrame) -> Design:
-        return self._design(frame, {column: Texts(frame[column], self.schema.lang) for column in self.schema.texts})
+        return self._design(frame, self._texts(frame))
+
+    def _texts(self, frame: pd.DataFrame) -> dict[str, Texts]:
+        """Where the main text is empty, the next one stands in, as an episode's narrative does for its events."""
+        columns = {column: frame[column].to_numpy(object) for column in self.schema.texts}
+        for other in self.schema.texts[1:]:
+            main = columns[self.schema.texts[0]]
+            columns[self.schema.texts[0]] = np.where(main == "", columns[other], main)
+        return {column: Texts(texts, self.schema.lang) for column, texts in columns.items()}
 
     def word_blocks(self) -> Iterator[tuple[Ngrams, int]]:
         """The n-grams of each text's words, and the number of their block in a design."""

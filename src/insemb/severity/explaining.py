@@ -151,6 +151,7 @@ def overall_words(frame: pd.DataFrame, groups: Longs, predictor: Predictor, scor
     )  # One event's names tell nothing.
     slow = isinstance(predictor.featuriser.embedding, Encoder)
     common = sorted(spread.index[spread >= min(5, spread.max())], key=lambda stem: -leanings.get(stem, 0))
+    common = [stem for stem in common if len(stem) > 1]
     chosen = uses[uses["stem"].isin(common[: _MOST_FOR_AN_ENCODER if slow else _CANDIDATES])]
     chosen = chosen.iloc[random.permutation(len(chosen))].groupby("stem").head(3 if slow else _TEXTS_A_WORD)
     if chosen.empty:

@@ -38,8 +38,8 @@ def _study(data: Data, request: Request, names: Sequence[Name], settings: Settin
         raise InsembError(f"The texts and the vectors must be in one language, not in {' and '.join(sorted(langs))}.")
     if settings.share is not None and not request.scores:
         raise InsembError("--share aims a score in premium. Add --objective dollar-dollar-ks.")
-    if "network" in settings.learners:
-        require_extra("torch", "The network", "torch")
+    if "network" in settings.learners or request.image or "bert" in (str(name).lower() for name in names):
+        require_extra("torch", "An encoder or a network", "torch", "transformers")
     study = prepare(read_table(data), replace(request, lang=next(iter(langs), None)))
     schema = study.schema
     if not schema.texts and any(name is not None and str(name).lower() != "none" for name in names):
