@@ -165,6 +165,9 @@ class Featuriser(Stored):
                 blocks.append(Block(source, bent, 0.7))
                 plain.append(components)
 
+        if len(self.schema.texts) > 1:  # That another text stands in for the main one says something too.
+            plain.append((frame[self.schema.texts[:1]] == "").to_numpy(np.float32))
+            blocks.append(Block("", plain[-1]))
         for place, (column, features) in enumerate(self.text_features.items()):
             for at, feature in enumerate(features):
                 key, values = f"text {place} {at}", feature.transform(texts[column])

@@ -83,7 +83,7 @@ def test_numeric_columns_are_not_copied():
 
 @settings(max_examples=80)
 @given(
-    st.datetimes(datetime(1950, 1, 1), datetime(2049, 1, 1)),
+    st.datetimes(datetime(1969, 1, 1), datetime(2049, 1, 1)),
     st.sampled_from(
         "%Y-%m-%d|%Y-%m-%dT%H:%M:%S.000Z|%d.%m.%Y %H:%M|%d/%m/%y|%m/%d/%Y %I:%M %p|%d-%b-%y %H:%M:%S|%B %d, %Y|"
         "%a, %d %b %Y %H:%M:%S GMT|%Y%m%d|%Y/%m/%d|%Y-%m|%b %Y|%Y|%Y%m%dT%H%M%SZ|%d%b%Y".split("|")

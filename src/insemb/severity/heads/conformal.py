@@ -44,16 +44,16 @@ class Conformal(Stored):
 
 
 class Mean(Stored):
-    """The mean as a power of the median: a gamma regression on held-out rows, scaled so that their total is right."""
+    """The mean as a power of the median: a Poisson regression on held-out rows, which gets their total right."""
 
     def __init__(self, logs: Doubles, y: Doubles) -> None:
         self.centre, self.largest, scaled = logs.mean(), y.max(), y / max(y.mean(), 1e-300)
 
         def deviance(line: Doubles) -> float:
             means = line[0] + line[1] * (logs - self.centre)
-            return float(np.sum(scaled * np.exp(-means) + means) + _POWER_PRIOR * (line[1] - 1) ** 2)
+            return float(np.sum(np.exp(means) - scaled * means) + _POWER_PRIOR * (line[1] - 1) ** 2)
 
-        self.power = minimize(deviance, [0, 1], bounds=[(-50, 50), (0.1, 1.3)]).x[1]
+        self.power = minimize(deviance, [0, 1], bounds=[(-30, 30), (0.1, 1.15)]).x[1]
         self.factor = y.sum() / np.exp(self.power * (logs - self.centre)).sum()
 
     def __call__(self, logs: Doubles) -> Doubles:
