@@ -164,6 +164,7 @@ def narratives() -> pd.DataFrame:
 
 _ONE_BY_ONE = """
 import json, sys, time, numpy, torch, transformers
+transformers.logging.set_verbosity_error(), transformers.logging.disable_progress_bar()
 texts = json.load(open(sys.argv[2], encoding="utf-8"))
 tokeniser = transformers.AutoTokenizer.from_pretrained(sys.argv[1])
 network = transformers.AutoModel.from_pretrained(sys.argv[1], dtype=torch.float32)
@@ -206,7 +207,7 @@ def encoder(scratch: Path) -> None:
                 name,
                 f"{count / theirs:.1f}",
                 f"{count / seconds:.1f}",
-                f"{theirs / seconds:.1f}x, {verdict(theirs >= 3 * seconds)}",
+                f"{theirs / seconds:.2f}x, {verdict(theirs >= 3 * seconds)}",
                 *errors,
             )
 

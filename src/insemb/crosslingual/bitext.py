@@ -99,7 +99,7 @@ class Side:
         text, number = self.written(start, size), self.sentences[start]
         before = str(self.source[self.lines[number] : self.spans[start, 0]].data, "utf-8")
         after = self.sentence(number)[len(before) + len(text) :]
-        for opening, closing in _PAIRS:
+        for opening, closing in map(tuple, _PAIRS):
             surplus = text.count(opening) - text.count(closing)
             if surplus > 0 and (mark := re.match(rf"\s?\{closing}", after)):
                 return text + mark[0]

@@ -118,7 +118,7 @@ def _is_fragment(term: str, sides: list[tuple[Bitext, Side]]) -> bool:
     for _, side in sides:
         places, exact, size = locate(side, term)
         near = (places[exact, None] + [-1, size]).clip(0, len(side.stems) - 1)
-        joined = side.flags[places[exact, None] + [-1, size - 1]] & JOINED > 0
+        joined = side.flags[places[exact, None] + np.array([-1, size - 1], int)] & JOINED > 0
         neighbours.append(np.where(joined & (side.flags[near] & IS_CONTENT > 0), side.stems[near], -1))
     used = [each for each in neighbours if len(each)]
     bound = max(sum(np.bincount(each[each[:, at] >= 0, at]).max(initial=0) for each in used) for at in (0, 1))

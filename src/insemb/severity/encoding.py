@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from PIL import Image, ImageOps
 
 from insemb.compiled import Floats
 from insemb.errors import InsembError
+from insemb.parallel import core_count
 
 MOST_CHUNKS = 16
 _IMAGES_A_BATCH = 16
@@ -57,7 +59,6 @@ def _batches(lengths: list[int], room: int) -> Iterator[list[int]]:
     yield batch
 
 
-@torch.inference_mode()
 def encode_texts(folder: str, texts: list[str]) -> Floats:
     """The mean of the last layer over each text's tokens. A long text goes through in chunks."""
     network = _network(folder)
@@ -71,11 +72,22 @@ def encode_texts(folder: str, texts: list[str]) -> Floats:
     chunks = [torch.tensor(cut["input_ids"][at], dtype=torch.long) for at in kept]
     lengths = [len(chunk) for chunk in chunks]
     sums = np.zeros((len(texts), network.config.hidden_size), np.float32)
-    for batch in _batches(lengths, 1024 if network.device.type == "cpu" else 32_768):
+    on_cpu = network.device.type == "cpu"
+
+    @torch.inference_mode()
+    def encode(batch: list[int]) -> Any:
         ids = torch.nn.utils.rnn.pad_sequence([chunks[at] for at in batch], True, tokeniser.pad_token_id or 0)
         mask = (torch.arange(ids.shape[1]) < torch.tensor([lengths[at] for at in batch])[:, None]).to(network.device)
         states = network(input_ids=ids.to(network.device), attention_mask=mask.long()).last_hidden_state
-        np.add.at(sums, owners[kept[batch]], (states.float() * mask[..., None]).sum(dim=1).cpu().numpy())
+        return (states.float() * mask[..., None]).sum(dim=1).cpu().numpy()
+
+    # A batch for each core is quicker than all cores on each batch.
+    batches, cores = list(_batches(lengths, 1024 if on_cpu else 32_768))[::-1], core_count()
+    streams = min(cores, len(batches)) if on_cpu else 1
+    with ThreadPoolExecutor(streams, initializer=torch.set_num_threads, initargs=[cores // streams]) as pool:
+        for batch, rows in zip(batches, pool.map(encode, batches), strict=True):
+            np.add.at(sums, owners[kept[batch]], rows)
+    torch.set_num_threads(cores)
     return (sums / np.maximum(np.bincount(owners[kept], lengths, len(texts)), 1)[:, None]).astype(np.float32)
 
 

@@ -49,7 +49,7 @@ class Glosser(Stored):
         uses = csr_array((np.ones(len(tokens)), (tokens.lines, tokens.ids)), (len(texts.distinct), len(tokens.words)))
         scores = uses @ (np.log(chances) * ~tokens.is_figure).T
         scores[:, 0] += _MARGIN
-        return np.array(codes).take(scores.argmax(axis=1)[texts.rows])
+        return np.asarray(np.array(codes)[scores.argmax(axis=1)[texts.rows]])
 
     @cached_property
     def _total(self) -> int:

@@ -40,9 +40,9 @@ def _separation(score: Doubles, loss: Doubles, premium: Doubles | None) -> Score
 def amount_scores(held: Columns, shift: float) -> Scores:
     actual, predicted = held["actual"], held["prediction"]
     logs = np.log10(actual + shift)
-    scores = _fit(np.log10(held.get("geometric", predicted) + shift) - logs, logs, "_log10") | _fit(
-        predicted - actual, actual, ""
-    )
+    scores = _fit(
+        np.log10(held["geometric" if "geometric" in held else "prediction"] + shift) - logs, logs, "_log10"
+    ) | _fit(predicted - actual, actual, "")
     scores["mape"] = np.mean(abs(predicted - actual)[actual > 0] / actual[actual > 0]) if actual.any() else np.nan
     if "mean" in held:
         scores["mean_over_actual"] = held["mean"].sum() / (actual.sum() or np.nan)

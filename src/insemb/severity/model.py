@@ -140,8 +140,8 @@ class SeverityModel(stored.Stored):
         median, lower, upper = head.totals(
             {name: each.to_numpy() for name, each in rows.items() if isinstance(name, str)}, codes
         )
-        result = {column: events, "rows": np.bincount(codes), "prediction": median, "lower": lower, "upper": upper}
-        result |= {"statistic": "median", "mean": np.bincount(codes, rows["mean"])}
+        result: dict[str, Any] = {column: events, "rows": np.bincount(codes), "prediction": median}
+        result |= {"lower": lower, "upper": upper, "statistic": "median", "mean": np.bincount(codes, rows["mean"])}
         totals = pd.DataFrame(result | {"unfamiliar_rows": np.bincount(codes, rows["unfamiliar"] != "").astype(int)})
         return _as_means(totals) if of_means else totals
 

@@ -6,17 +6,19 @@ On macOS, torch and LightGBM bring OpenMP runtimes that crash when one process l
 from importlib import import_module
 from typing import Any
 
-from joblib.externals.loky import ProcessPoolExecutor
+from joblib.externals.loky import ProcessPoolExecutor, process_executor
 from joblib.externals.loky.process_executor import BrokenProcessPool
 
 from insemb.errors import InsembError, require_extra
 
 _IDLE_SECONDS = 120
-_ENVIRONMENT = {"OMP_WAIT_POLICY": "PASSIVE"}  # Threads that spin slow a busy machine to a crawl.
+# Idle threads spin only briefly. The default makes a busy machine crawl, and no spinning at all costs a quiet one 6%.
+_ENVIRONMENT = {"GOMP_SPINCOUNT": "10000", "KMP_BLOCKTIME": "1"}
 _pools: list[ProcessPoolExecutor] = []
 
 
 def _call(module: str, function: str, arguments: tuple[Any, ...]) -> Any:
+    process_executor._MAX_MEMORY_LEAK_SIZE = 1 << 60  # loky would take a loaded encoder for a leak, and restart.
     return getattr(import_module(f"insemb.severity.{module}"), function)(*arguments)
 
 

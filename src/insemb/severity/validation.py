@@ -107,7 +107,7 @@ class Validation:
         scheme += f", repeated {len(self._repeats)} times" * (len(self._repeats) > 1)
         if groups < len(self._rows) and (not facts["time"] or self._study.keeps_events_in_time):
             scheme += f", keeping {groups:,} {facts['groups_are']} apart"
-        result = self.estimate.summary() | {
+        result: dict[str, Any] = self.estimate.summary() | {
             "main": self.main,
             "scheme": scheme,
             "rows": len(self._rows),

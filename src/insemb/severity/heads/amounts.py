@@ -105,7 +105,11 @@ class Amounts(Head):
         scores = self._chosen([vote.combine(each) for vote, each in zip(self.votes, members, strict=True)], chosen)
         median, lower, upper = (self._quantile(scores, chances, (1 + side * self.level) / 2) for side in (0, -1, 1))
         logs = np.log(self.scale.back(scores))
-        columns = {"prediction": median, "lower": np.minimum(lower, median), "upper": np.maximum(upper, median)}
+        columns: Columns = {
+            "prediction": median,
+            "lower": np.minimum(lower, median),
+            "upper": np.maximum(upper, median),
+        }
         columns |= {"statistic": "median", "mean": chances * self.mean(logs), "score": logs + np.log(chances + 1e-12)}
         columns |= {"chance_of_loss": chances, "geometric": self._geometric(scores, chances)} if self.chance else {}
         columns |= {name: each for name, each in staged.items() if name.startswith(("class", "probability"))}

@@ -66,7 +66,7 @@ class _System:
         inverse = strtri(root.astype(np.float32), lower=1)[0]
 
         def turned(values: Floats, heavy: Floats, light: Any = scale) -> Floats:
-            result = values * light
+            result: Floats = values * light
             result[self._heavy] = heavy @ values[self._heavy]
             return result
 
