@@ -23,13 +23,15 @@ class _Commands(click.Group):
         except InsembError as error:
             raise click.ClickException(str(error)) from error
         except MemoryError as error:
-            raise click.ClickException("Out of memory. Lower --dim or --max-vocab, or close other programs.") from error
+            raise click.ClickException(
+                "Out of memory. Use less data, lower --dim or --threads, or close other programs."
+            ) from error
         except BrokenPipeError:
             raise
         except OSError as error:
             raise click.ClickException(f"{error.filename or 'The output'}: {error.strerror or error}.") from error
         except KeyboardInterrupt:
-            click.echo("\nInterrupted. Stored models are whole, and the same command resumes.", err=True)
+            click.echo("\nInterrupted. What was stored is whole. Run the same command to go on.", err=True)
             context.exit(130)
 
 
@@ -37,7 +39,7 @@ class _Commands(click.Group):
 @click.version_option(insemb.__version__, prog_name="insemb")
 @common
 def cli() -> None:
-    """Word vectors for insurance, in the 24 languages of the EU. Start with: insemb demo"""
+    """Word vectors and severity models for insurance, in the 24 languages of the EU. Start with: insemb demo"""
 
 
 for module in (training, domain, queries, languages, vectors, severity, ks, news, recipes, serve):
