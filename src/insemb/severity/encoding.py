@@ -84,7 +84,7 @@ def encode_texts(folder: str, texts: list[str]) -> Floats:
     # A batch for each core is quicker than all cores on each batch.
     batches, cores = list(_batches(lengths, 1024 if on_cpu else 32_768))[::-1], core_count()
     streams = min(cores, len(batches)) if on_cpu else 1
-    with ThreadPoolExecutor(streams, initializer=torch.set_num_threads, initargs=[cores // streams]) as pool:
+    with ThreadPoolExecutor(streams, initializer=torch.set_num_threads, initargs=(cores // streams,)) as pool:
         for batch, rows in zip(batches, pool.map(encode, batches), strict=True):
             np.add.at(sums, owners[kept[batch]], rows)
     torch.set_num_threads(cores)
