@@ -86,7 +86,8 @@ def test_resuming_gives_the_uninterrupted_result(topics, monkeypatch, capsys):
 @pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")
 @pytest.mark.parametrize("name", ["SIGKILL", "SIGINT"])
 def test_a_stopped_process_loses_nothing(model, topics, home, name):
-    start = "import insemb.cli, insemb.embedding.trainer as t; t.CHECKPOINT_SECONDS = 0.05; insemb.cli.main()"
+    start = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "  # Background jobs ignore it.
+    start += "import insemb.cli, insemb.embedding.trainer as t; t.CHECKPOINT_SECONDS = 0.05; insemb.cli.main()"
     command = [sys.executable, "-c", start, *"train-text --lang en --sample 0 --epochs 300 --threads 1".split(), topics]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as run:
         while not (home / "en/checkpoints/general/current.json").exists() and run.poll() is None:
