@@ -7,13 +7,14 @@ import shutil
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from insemb import progress
+from insemb import __version__, progress
 from insemb.errors import InsembError
 
 FORMAT_VERSION = 1
@@ -156,6 +157,11 @@ def map_array(path: Path) -> NDArray[Any]:
             return np.asarray(np.lib.format.open_memmap(path, mode="r"))
     except (OSError, ValueError, EOFError) as error:
         raise DamagedError(path, getattr(error, "strerror", "it is cut short, or not an array")) from error
+
+
+def made_now() -> dict[str, str]:
+    """When, and by which version, a model is made: facts for its manifest."""
+    return {"created": datetime.now(UTC).isoformat(timespec="seconds"), "insemb": __version__}
 
 
 def write_manifest(folder: Path, kind: str, **facts: Any) -> None:

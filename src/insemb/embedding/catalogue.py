@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from insemb import __version__, progress, storage
+from insemb import progress, storage
 from insemb.embedding.model import Model
 from insemb.errors import InsembError
 from insemb.home import Shelf, home_folder
@@ -85,7 +84,6 @@ def save_model(
         storage.write_json(folder / "words.json", words, indent=None)
         for key, table in tables.items():
             storage.write_json(folder / f"{key}.json", table, indent=None)
-        made = {"created": datetime.now(UTC).isoformat(timespec="seconds"), "insemb": __version__}
         storage.write_manifest(
             folder,
             "vectors",
@@ -93,7 +91,7 @@ def save_model(
             words=shape[0],
             dim=shape[1],
             arrays=list(arrays),
-            **made,
+            **storage.made_now(),
             **facts,
         )
     return Model(folder)

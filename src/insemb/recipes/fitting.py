@@ -114,9 +114,8 @@ class Fit(Step):
         from insemb.severity.training import train
 
         table, options = self._table(self._storms()), self._wanted.options
-        names = table.texts(options["image"]) if "image" in options else []
-        images = [table.folder(row) / name.replace("\\", "/") for row, name in enumerate(names) if name]
-        new.result = {"images": sorted(set(map(str, images)))}
+        images = table.paths(options["image"]) if "image" in options else []
+        new.result = {"images": sorted({str(path) for path in images if path})}
         settings = replace(self._wanted.settings, threads=threads)
         model = train(table, self._out, settings=settings, home=self.home, **options)
         header, (measure, *figures), *_ = wording.score_rows(model.validation)

@@ -66,9 +66,11 @@ class Curved(Stored):
     def _kernel(self, centred: Floats) -> Floats:
         return np.asarray(np.exp(1.5 * (centred @ self.landmarks.T - 1)))
 
-    def expand(self, vectors: Floats) -> tuple[Floats, Floats, Floats]:
-        centred = unit(unit(vectors) - self.mean) * vectors.any(axis=1, keepdims=True)
-        return centred, self._kernel(centred) @ self.whitening, centred @ self.axes
+    def centred(self, vectors: Floats) -> Floats:
+        return np.asarray(unit(unit(vectors) - self.mean) * vectors.any(axis=1, keepdims=True))
+
+    def expand(self, centred: Floats) -> tuple[Floats, Floats]:
+        return self._kernel(centred) @ self.whitening, centred @ self.axes
 
 
 class Bent(Stored):
@@ -159,9 +161,11 @@ class Featuriser(Stored):
         plain: list[Any] = [np.empty((len(frame), 0))]
 
         def add_vectors(source: str, key: str, vectors: Floats, curved: bool) -> None:
-            straight, bent, components = self._shaper(key, Curved, vectors).expand(vectors)
+            shaper = self._shaper(key, Curved, vectors)
+            straight = shaper.centred(vectors)
             blocks.append(Block(source, straight, 0.7 if curved else 0.03))
             if curved:
+                bent, components = shaper.expand(straight)
                 blocks.append(Block(source, bent, 0.7))
                 plain.append(components)
 

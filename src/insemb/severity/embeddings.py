@@ -37,6 +37,8 @@ def stored_model(name: Name, lang: str, home: PathLike | None) -> Model | None:
     """The insemb model that `name` stands for, if any: en/general, en, or general."""
     if name is None or isinstance(name, Model):
         return name
+    if str(name).lower() == "none":
+        return None
     if code := language_of(name):
         return load(code, str(name).partition("/")[2] or None, home=home)
     plain = str(name).lower()

@@ -13,7 +13,7 @@ import numpy as np
 
 from insemb import progress, storage
 from insemb.compiled import Floats
-from insemb.errors import InsembError, require_extra
+from insemb.errors import InsembError
 from insemb.home import home_folder
 from insemb.severity import torch_process
 from insemb.severity.stored import Stored
@@ -48,8 +48,8 @@ def _download(name: str) -> Path:
 
 
 def _digest(path: Path) -> bytes:
-    with reading(path), path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()
+    with reading(path):
+        return bytes.fromhex(storage.file_digest(path))
 
 
 class Encoder(Stored):
@@ -58,7 +58,7 @@ class Encoder(Stored):
     _home: PathLike | None = None
 
     def __init__(self, name: PathLike = BERT, home: PathLike | None = None) -> None:
-        require_extra("torch", f"The encoder {name}", "torch", "transformers")
+        torch_process.require(f"The encoder {name}")
         local = Path(name).is_dir()
         self._folder, self._home = Path(name).absolute() if local else _download(str(name)), home
         self.source = self._folder.name if local else str(name)

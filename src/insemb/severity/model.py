@@ -1,7 +1,6 @@
 """A trained severity model: predicting, explaining, saving and loading."""
 
 from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from insemb import __version__, progress, storage
+from insemb import progress, storage
 from insemb.compiled import Longs
 from insemb.errors import InsembError
 from insemb.home import REPORT, severity_slot
@@ -203,10 +202,14 @@ class SeverityModel(stored.Stored):
         """Replace the model in `folder`, once the new one is whole."""
         slot = slot_in(Path(folder))
         with storage.locked(slot.folder), slot.publish() as draft:
-            made = {"created": datetime.now(UTC).isoformat(timespec="seconds"), "insemb": __version__}
             facts = {name: value for name, value in self.facts.items() if name != "effects"}
             storage.write_manifest(
-                draft, "severity", **made, **facts, validation=self.validation, checksums=stored.write(draft, self)
+                draft,
+                "severity",
+                **storage.made_now(),
+                **facts,
+                validation=self.validation,
+                checksums=stored.write(draft, self),
             )
 
 

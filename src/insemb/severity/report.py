@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from insemb.page import BLUE, GREY, ORANGE, Page, literal
-from insemb.severity import wording
+from insemb.severity import metrics, wording
 from insemb.severity.explaining import Explanation
 from insemb.severity.heads.amounts import shift_for
 from insemb.severity.ks_plot import add_ks
@@ -86,9 +86,7 @@ def _bands(page: Page, held: pd.DataFrame) -> None:
     """A confusion matrix for a model without classes."""
     edges = np.unique(np.quantile(held["actual"][held["actual"] > 0], [1 / 3, 2 / 3], method="lower"))
     actual, predicted = (np.digitize(held[name], edges) for name in ("actual", "prediction"))
-    matrix = np.bincount(actual * (len(edges) + 1) + predicted, minlength=(len(edges) + 1) ** 2).reshape(
-        len(edges) + 1, -1
-    )
+    matrix = metrics.confusion(actual, predicted, len(edges) + 1)
     labels = [f"under {wording.number(edges[0])}", *(f"from {wording.number(edge)}" for edge in edges)]
     _confusion(page, matrix, labels, "Confusion matrix, with the actual amounts cut into thirds.")
 

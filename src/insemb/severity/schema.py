@@ -30,13 +30,11 @@ def _texts(table: Table, column: str) -> list[str]:
 
 
 def _images(table: Table, column: str) -> list[str]:
-    paths = [
-        str(table.folder(row) / name.replace("\\", "/")) if name else "" for row, name in enumerate(table.texts(column))
-    ]
-    for row, name in enumerate(table.texts(column)):
-        if name and not (table.folder(row) / name.replace("\\", "/")).is_file():
-            raise InsembError(f"{table.where(row)}: there is no image {paths[row]}. Paths start at the table's folder.")
-    return paths
+    paths = table.paths(column)
+    for row, path in enumerate(paths):
+        if path and not path.is_file():
+            raise InsembError(f"{table.where(row)}: there is no image {path}. Paths start at the table's folder.")
+    return [str(path or "") for path in paths]
 
 
 @dataclass

@@ -17,6 +17,10 @@ _ENVIRONMENT = {"GOMP_SPINCOUNT": "10000", "KMP_BLOCKTIME": "1"}
 _pools: list[ProcessPoolExecutor] = []
 
 
+def require(purpose: str = "An encoder or a network") -> None:
+    require_extra("torch", purpose, "torch", "transformers")
+
+
 def _call(module: str, function: str, arguments: tuple[Any, ...]) -> Any:
     process_executor._MAX_MEMORY_LEAK_SIZE = 1 << 60  # loky would take a loaded encoder for a leak, and restart.
     return getattr(import_module(f"insemb.severity.{module}"), function)(*arguments)
@@ -24,7 +28,7 @@ def _call(module: str, function: str, arguments: tuple[Any, ...]) -> Any:
 
 def call(module: str, function: str, *arguments: Any) -> Any:
     """Run a function of one of this package's modules there. The process is spawned, and imports no user's script."""
-    require_extra("torch", "An encoder or a network", "torch", "transformers")
+    require()
     if not _pools:
         _pools.append(ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, env=_ENVIRONMENT))
     try:

@@ -11,8 +11,9 @@ import numpy as np
 from insemb import progress
 from insemb.embedding.catalogue import shelf_of
 from insemb.embedding.model import Model
-from insemb.errors import InsembError, require_extra
+from insemb.errors import InsembError
 from insemb.home import REPORT
+from insemb.severity import torch_process
 from insemb.severity.design import Embedding
 from insemb.severity.embeddings import Name, glosser_for, language_of, open_embedding, stored_model
 from insemb.severity.encoders import VISION, Encoder
@@ -39,7 +40,7 @@ def _study(data: Data, request: Request, names: Sequence[Name], settings: Settin
     if settings.share is not None and not request.scores:
         raise InsembError("--share aims a score in premium. Add --objective dollar-dollar-ks.")
     if "network" in settings.learners or request.image or "bert" in (str(name).lower() for name in names):
-        require_extra("torch", "An encoder or a network", "torch", "transformers")
+        torch_process.require()
     study = prepare(read_table(data), replace(request, lang=next(iter(langs), None)))
     schema = study.schema
     if not schema.texts and any(name is not None and str(name).lower() != "none" for name in names):
@@ -88,8 +89,9 @@ def train(
         _check_writable(Path(out))
     study = _study(data, Request(target, **options), [embeddings], settings)
     schema, frame, texts = study.schema, study.frame, _texts(study)
-    embedding, vision = open_embedding(embeddings, texts, home), Encoder(image_encoder, home) if schema.images else None
     source = stored_model(embeddings, schema.lang, home)
+    embedding = open_embedding(source or embeddings, texts, home)
+    vision = Encoder(image_encoder, home) if schema.images else None
     glosser = glosser_for(source, embedding, texts) if source and isinstance(embedding, WordVectors) else None
     predictor, folds = fit_all(study, embedding, vision, settings)
     assert predictor

@@ -160,6 +160,11 @@ class Table:
         """The folder from which a relative path in this row starts."""
         return self._locate(row)[0].folder
 
+    def paths(self, column: str) -> list[Path | None]:
+        """The file that each row names, from its own file's folder."""
+        names = enumerate(self.texts(column))
+        return [self.folder(row) / name.replace("\\", "/") if name else None for row, name in names]
+
     @cached_property
     def repeated(self) -> Mask:
         """The rows that report an earlier row's record again, as overlapping exports do."""
